@@ -1,0 +1,37 @@
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from heeler.cli.judging import judge_named
+from heeler.cli.shared import AsJson, MaxTokens, RepeatThreshold, StallThreshold, complain, say
+from heeler.config import layers
+from heeler.views import rows, text
+from heeler.watchdog.step import Stepper
+from heeler.watchdog.survey import by_urgency, survey
+
+
+def command(
+    session: Annotated[
+        str | None, typer.Argument(metavar="[SESSION|LOG]", help="Default: every session of the last day.")
+    ] = None,
+    as_json: AsJson = False,
+    stall_threshold: StallThreshold = None,
+    repeat_threshold: RepeatThreshold = None,
+    max_tokens: MaxTokens = None,
+) -> None:
+    """One cycle of the watchdog, for cron. Exits 1 if a session needs attention, else 0.
+
+    Example: `heeler check nightly-7 --stall-threshold 5m`
+    """
+    config = layers.load(stall_threshold=stall_threshold, repeat_threshold=repeat_threshold, max_tokens=max_tokens)
+    if session is None:
+        with closing(Stepper(config)) as stepper:
+            sessions = by_urgency(list(survey(stepper, False, complain)))
+    else:
+        sessions = judge_named(session, config, write=True)
+    for judged in sessions:
+        print(rows.line(judged) if as_json else text.verdict(judged))
+    if not sessions:
+        say("No session in the last day.")
+    raise typer.Exit(1 if any(judged.verdict.status.alerts for judged in sessions) else 0)

@@ -1,0 +1,36 @@
+import time
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from heeler.cli.shared import complain, say
+from heeler.judge.verdict import Status
+from heeler.log.events import Json
+from heeler.setup import demo
+from heeler.setup.demo_agents import SCRIPTS
+from heeler.views.table import STYLES
+
+
+def command() -> None:
+    """Watch scripted agents go wrong, through the real hook and watchdog. Needs no key, and touches no settings."""
+    console = Console(soft_wrap=True)
+    began = time.monotonic()
+
+    def show(row: Json) -> None:
+        status = Status(row["status"])
+        if status not in (Status.OK, Status.IDLE):
+            console.print(Text.assemble((f"{status:<10}", STYLES[status]), f"{row['session']:<9} {row['reason']}"))
+            if status.alerts:
+                console.print(Text(f"{'':<20}recommended: {row['action']}", "dim"))
+
+    say(
+        f"Starting {len(SCRIPTS)} scripted agents and a watchdog in a scratch home (STALL at {demo.STALL_SECONDS} s).\n"
+    )
+    statuses = demo.run(show)
+    wrong = {name: expected for name, (_, expected) in SCRIPTS.items() if statuses.get(name) != expected}
+    for name, expected in wrong.items():
+        complain(f"the {name} agent was judged {statuses.get(name, 'not at all')}, not {expected}")
+    if wrong:
+        raise typer.Exit(1)
+    say(f"\nCaught all that went wrong, and left the healthy one alone, in {time.monotonic() - began:.0f} s.")

@@ -1,0 +1,21 @@
+import typer
+
+from heeler.setup.doctor import examine
+from heeler.views.text import printable
+
+MARKS = {True: ("ok   ", "green"), False: ("FAULT", "red"), None: ("note ", "yellow")}
+
+
+def command() -> None:
+    """Send a real event through each installed hook, and check clients, watchdog and settings. Exits 1 on a fault."""
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    faults = 0
+    for finding in examine():
+        console.print(Text.assemble(MARKS[finding.ok], " ", printable(finding.text)))
+        if finding.mend:
+            console.print(Text(f"      -> {finding.mend}"))
+        faults += finding.ok is False
+    raise typer.Exit(1 if faults else 0)

@@ -1,0 +1,57 @@
+"""The files that `replay` and `tune` go through."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heeler import clients
+from heeler.cli.shared import complain, say, span_given
+from heeler.errors import HeelerError
+from heeler.watchdog.replay import Replayer
+from heeler.watchdog.step import Judged
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[FILE]...", help="Transcripts, rollouts, logs or plain events. Default: your recent transcripts."
+    ),
+]
+Since = Annotated[str, typer.Option(metavar="TIME", help="How far back to look when no file is given.")]
+
+
+class History:
+    def __init__(self, files: list[Path] | None, since: str) -> None:
+        self.is_own = not files
+        self.files = files or _recent(since)
+        self.unreadable = 0
+
+    def replay(self, replayer: Replayer, now: float | None = None) -> Iterator[Judged]:
+        for path in self._with_progress():
+            try:
+                yield from replayer.replay(str(path), now)
+            except HeelerError as fault:
+                if not self.is_own:  # clients leave stubs with no conversation in them
+                    complain(str(fault))
+                    self.unreadable += 1
+        for text in replayer.ignoring.faults:
+            complain(text)
+
+    def _with_progress(self) -> Iterable[Path]:
+        if not (self.is_own and sys.stderr.isatty()):
+            return self.files
+        from rich.console import Console
+        from rich.progress import track
+
+        return track(self.files, "Reading transcripts", console=Console(stderr=True), transient=True)
+
+
+def _recent(since: str) -> list[Path]:
+    oldest = time.time() - span_given(since, "--since")
+    found = [path for agent in clients.PACKAGES for path in clients.transcript(agent).recent(oldest)]
+    if not found:
+        say(f"Found no Claude Code or Codex transcript from the last {since}.")
+    return sorted(found, key=lambda path: path.stat().st_mtime)

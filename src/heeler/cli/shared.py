@@ -1,0 +1,60 @@
+"""Options and talk that several commands share. Data goes to stdout, talk to stderr."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from heeler.config import values
+from heeler.errors import HeelerError
+from heeler.log.moment import parse_time
+
+
+class Scope(StrEnum):
+    USER = "user"
+    PROJECT = "project"
+    LOCAL = "local"
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="An id, a unique prefix, or a log's path.")]
+LatestSession = Annotated[
+    str | None,
+    typer.Argument(metavar="[SESSION]", help="An id, a unique prefix, or a log's path. Default: the latest."),
+]
+StallThreshold = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Wait on the model before STALL: 90, 90s, 5m.")
+]
+RepeatThreshold = Annotated[str | None, typer.Option(metavar="N", help="Identical calls in a row that make a LOOP.")]
+MaxTokens = Annotated[str | None, typer.Option(metavar="N", help="A session's budget: 500k, 2M.")]
+Claude = Annotated[bool, typer.Option("--claude", help="Claude Code.")]
+Codex = Annotated[bool, typer.Option("--codex", help="Codex.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes and make none.")]
+
+
+def chosen_agents(claude: bool, codex: bool) -> list[str]:
+    return [agent for agent, chosen in (("claude-code", claude), ("codex", codex)) if chosen]
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def complain(text: str) -> None:
+    say("heeler: " + "".join(character if character.isprintable() else " " for character in text))
+
+
+def moment_given(text: str | None) -> float | None:
+    """The value of `--now`."""
+    seconds = parse_time(text)
+    if text is not None and seconds is None:
+        raise HeelerError(f"--now must be RFC 3339, such as 2026-01-31T09:00:00Z, or epoch seconds, not {text!r}")
+    return seconds
+
+
+def span_given(text: str, flag: str) -> float:
+    try:
+        return values.wait(text)
+    except ValueError as expected:
+        raise HeelerError(f"{flag} must be {expected}, not {text!r}") from None

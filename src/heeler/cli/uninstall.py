@@ -1,0 +1,28 @@
+from typing import Annotated
+
+import typer
+
+from heeler import clients, home
+from heeler.cli.shared import Claude, Codex, DryRun, Scope, chosen_agents, say
+from heeler.setup import install
+
+
+def command(
+    claude: Claude = False,
+    codex: Codex = False,
+    scope: Annotated[Scope | None, typer.Option(help="Default: your own settings and this project's.")] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Take heeler's hooks out of the agents' settings, and leave all else."""
+    agents = chosen_agents(claude, codex) or list(clients.PACKAGES)
+    scopes = [str(scope)] if scope else list(install.SCOPES)
+    edits = install.plan_uninstall(agents, scopes)
+    if dry_run:
+        for edit in edits:
+            print(install.diff(edit))
+        say("Dry run: nothing was changed.")
+        return
+    install.uninstall(agents, scopes, edits)
+    for edit in edits:
+        say(f"Removed heeler from {edit.path}")
+    say(f"Logs and settings stay in {home.root()}." if edits else "No heeler hooks were found.")

@@ -1,0 +1,30 @@
+"""All that is particular to one agent. Each is a package whose modules meet the protocols in `parts`."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from heeler.clients.parts import Payloads, Presence, TranscriptFormat, Wiring
+
+PACKAGES = {"claude-code": "claude", "codex": "codex"}
+
+
+def payloads(agent: str) -> Payloads:
+    return _part(agent, "payloads")  # type: ignore[return-value]
+
+
+def transcript(agent: str) -> TranscriptFormat:
+    return _part(agent, "transcript")  # type: ignore[return-value]
+
+
+def presence(agent: str) -> Presence:
+    return _part(agent, "presence")  # type: ignore[return-value]
+
+
+def wiring(agent: str) -> Wiring:
+    return _part(agent, "wiring")  # type: ignore[return-value]
+
+
+def _part(agent: str, name: str) -> object:
+    """Imported on demand: the hook pays only for the one module that it needs."""
+    return __import__(f"heeler.clients.{PACKAGES[agent]}.{name}", fromlist=[name])

@@ -1,0 +1,113 @@
+"""Claude Code's hook payloads."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from heeler.clients import lifecycle
+from heeler.log import events
+from heeler.log.events import Event, Json, as_name, as_object, as_objects, as_text, event
+from heeler.log.redact import preview
+
+WAKE_UPS = ("<task-notification>", "<teammate-message", "<scheduled-task", "<channel ")
+# These differ between two responses that say the same.
+_VOLATILE = ("backgroundTaskId", "backgroundOutputPath", "durationMs", "durationSeconds", "totalDurationMs", "usage")
+
+
+def translate(payload: Json) -> list[Event]:
+    call_id = as_name(payload.get("tool_use_id"))
+    match payload.get("hook_event_name"):
+        case "UserPromptSubmit":
+            text = as_text(payload.get("prompt"))
+            return [events.prompt(text, machine=text.lstrip().startswith(WAKE_UPS))]
+        case "PostToolUse":
+            return [events.result(call_id, _output(payload.get("tool_response")), error=False)]
+        case "PostToolUseFailure":
+            return [failed_result(call_id, as_text(payload.get("error")))]
+        case "PostToolBatch":
+            return _invalid_calls(as_objects(payload.get("tool_calls")))
+        case "PermissionRequest":
+            questions = as_objects(as_object(payload.get("tool_input")).get("questions"))
+            return [
+                lifecycle.permission_request(
+                    payload, preview(as_text(questions[0].get("question"))) if questions else ""
+                )
+            ]
+        case "Notification":
+            return _notification(payload)
+        case "Stop":
+            return [_stop(payload)]
+        case "StopFailure":
+            return [events.failure(as_text(payload.get("last_assistant_message") or payload.get("error")), time.time())]
+    return lifecycle.translate(payload)
+
+
+def stated_pid() -> int | None:
+    stated = os.environ.get("CLAUDE_PID", "")
+    return int(stated) if stated.isdecimal() else None
+
+
+def is_interactive(command: list[str]) -> bool | None:
+    if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
+        return attended != "0"
+    entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
+    return not entrypoint.startswith("sdk") if entrypoint else None
+
+
+def failed_result(call_id: str, text: str) -> Event:
+    code = text[:20].partition("\n")[0].removeprefix("Exit code ")
+    text = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    stated = code.isdecimal() and text.startswith("Exit code ")
+    return events.result(call_id, text, error=True, exit_code=int(code) or None if stated else None)
+
+
+def _output(response: object) -> object:
+    if not isinstance(response, dict):
+        return response
+    if "stdout" in response:
+        return f"{as_text(response['stdout'])}\n{as_text(response.get('stderr'))}".strip()
+    if "structuredPatch" in response:
+        return f"updated {as_text(response.get('filePath'))}"  # the rest is the whole file
+    if "content" in as_object(response.get("file")):
+        return response["file"]["content"]
+    return {name: value for name, value in response.items() if name not in _VOLATILE}
+
+
+def _invalid_calls(calls: list[Json]) -> list[Event]:
+    """An edit whose text is not found fires no other hook."""
+    found = []
+    for call in calls:
+        response = call.get("tool_response")
+        if isinstance(response, str) and response.startswith("<tool_use_error>"):
+            found.append(lifecycle.call(call) | {"batch": as_name(calls[0].get("tool_use_id"))})
+            found.append(failed_result(as_name(call.get("tool_use_id")), response))
+    return found
+
+
+def _notification(payload: Json) -> list[Event]:
+    message = as_text(payload.get("message"))
+    kind = payload.get("notification_type") or ("permission_prompt" if "permission" in message else None)
+    if kind in ("permission_prompt", "elicitation_dialog"):
+        return [event("blocked", text=preview(message), reminder=True)]
+    # After a hook halts a turn, this is the only word that it is over.
+    return [event("interrupt", inferred=True)] if kind == "idle_prompt" else []
+
+
+def _stop(payload: Json) -> Event:
+    message = as_text(payload.get("last_assistant_message"))
+    if message.startswith("API Error:"):  # older versions have no StopFailure
+        return events.failure(message, time.time())
+    stop = lifecycle.stop(payload)
+    if "background_tasks" not in payload:
+        return stop
+    tasks = [task for task in as_objects(payload["background_tasks"]) if task.get("status", "running") == "running"]
+    names = {
+        as_name(task.get("id")): preview(as_text(task.get("command") or task.get("description")), 60)
+        for task in tasks[:200]
+    }
+    subagents = {as_name(task.get("id")) for task in tasks if task.get("type") == "subagent"}
+    stop["subagents"] = {task: name for task, name in names.items() if task in subagents}
+    background = [name or "a task" for task, name in names.items() if task not in subagents][:10]
+    background += ["a timer"] * bool(payload.get("session_crons"))
+    return stop | ({"background": background} if background else {})

@@ -1,0 +1,145 @@
+"""Claude Code's transcripts: one line for each content block, each repeating its response's usage."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from heeler.clients.claude.payloads import WAKE_UPS, failed_result
+from heeler.clients.claude.presence import config_dir
+from heeler.log import events
+from heeler.log.events import Event, Json, as_name, as_object, as_objects, as_text, event
+from heeler.log.redact import preview
+
+_TOKEN_FIELDS = {
+    "input": "input_tokens",
+    "output": "output_tokens",
+    "cache_read": "cache_read_input_tokens",
+    "cache_write": "cache_creation_input_tokens",
+}
+_NOT_PROMPTS = ("<command-name>", "<local-command", "<bash-", "<system-reminder>")
+
+
+@dataclass(slots=True)
+class Transcript:
+    introduced: bool = False
+    # Older versions give no stop reason: their last text is the stop once the turn is seen to end.
+    last_text: Event | None = None
+    sent_back: bool = False
+
+    def read(self, record: Json, at: float | None) -> list[Event]:
+        progress = as_object(record.get("data"))
+        if progress.get("type") == "agent_progress":  # older versions copy subagents' lines in here
+            inner = as_object(progress.get("message")) | {"isSidechain": True, "agentId": progress.get("agentId")}
+            return Transcript(introduced=True).read(inner, at)
+        found = self._introduction(record) + self._translate(record, at)
+        for happened in found:
+            if record.get("isSidechain") and happened["kind"] != "start":
+                happened["actor"] = as_name(record.get("agentId")) or "subagent"
+            if "key" not in happened and "uuid" in record:
+                happened["key"] = f"{happened['kind']}:{as_name(record['uuid'])}"
+        return found
+
+    def skip(self, record: Json) -> None:
+        pass
+
+    def finish(self) -> list[Event]:
+        stop, self.last_text = self.last_text, None
+        return [stop] if stop else []
+
+    def subagents(self, path: str) -> dict[str, str]:
+        folder = os.path.join(path.removesuffix(".gz").removesuffix(".jsonl"), "subagents")
+        return {
+            name.removeprefix("agent-").removesuffix(".jsonl"): os.path.join(parent, name)
+            for parent, _, names in os.walk(folder)
+            for name in names
+            if name.startswith("agent-") and name.endswith(".jsonl")
+        }
+
+    def _introduction(self, record: Json) -> list[Event]:
+        if self.introduced or "cwd" not in record or "sessionId" not in record:
+            return []
+        self.introduced = True
+        interactive = not as_name(record["entrypoint"]).startswith("sdk") if "entrypoint" in record else None
+        session, cwd = as_name(record["sessionId"]), as_text(record["cwd"])
+        return [event("start", session=session, agent="claude-code", cwd=cwd, interactive=interactive)]
+
+    def _translate(self, record: Json, at: float | None) -> list[Event]:
+        message = as_object(record.get("message"))
+        match record.get("type"), record.get("subtype"):
+            case "assistant", _ if record.get("isApiErrorMessage"):
+                self.last_text = None
+                return [events.failure(as_text(message.get("content")), at)]
+            case "assistant", _:
+                return self._response(message)
+            case "user", _:
+                return self._user(record, message.get("content"))
+            case "system", "api_error":
+                error = as_object(record.get("error"))
+                return [
+                    event("retry", text=preview(f"API error {error.get('formatted') or error.get('status') or ''}"))
+                ]
+            case "system", "compact_boundary":
+                return [
+                    event("compact", manual=as_object(record.get("compactMetadata")).get("trigger") == "manual" or None)
+                ]
+            case "system", "stop_hook_summary" | "turn_duration":
+                return self.finish()
+        return []
+
+    def _response(self, message: Json) -> list[Event]:
+        if message.get("model") == "<synthetic>":
+            return []
+        response = as_name(message.get("id"))
+        reported = as_object(message.get("usage"))
+        tokens = {kind: reported.get(name) for kind, name in _TOKEN_FIELDS.items()}
+        found = [events.usage(response, tokens, as_name(message.get("model")))] if reported else []
+        for block in as_objects(message.get("content")):
+            if block.get("type") == "tool_use":
+                self.last_text = None
+                call = events.call(as_name(block.get("id")), as_name(block.get("name")), block.get("input"))
+                found.append(call | {"batch": response})
+            elif block.get("type") == "text" and message.get("stop_reason") != "tool_use":
+                self.last_text = events.stop(as_text(block), repeated=self.sent_back or None)
+                if message.get("stop_reason") in ("end_turn", "stop_sequence", "refusal"):
+                    found += self.finish()
+        return found
+
+    def _user(self, record: Json, content: object) -> list[Event]:
+        results = [block for block in as_objects(content) if block.get("type") == "tool_result"]
+        if results:
+            return [_result(block) for block in results]
+        text = as_text(content).lstrip()
+        if text.startswith("[Request interrupted by user"):
+            self.last_text = None
+            return [event("interrupt")]
+        if text.startswith("Stop hook feedback"):
+            self.sent_back = True
+            return self.finish()
+        if record.get("isMeta") or record.get("isCompactSummary") or text.startswith(_NOT_PROMPTS):
+            return []
+        self.sent_back = False
+        if record.get("isSidechain"):
+            return [event("subagent_start")]
+        machine = text.startswith(WAKE_UPS) or record.get("promptSource") == "system"
+        self.last_text = None
+        return [events.prompt(text, machine)]
+
+
+def _result(block: Json) -> Event:
+    call_id, text = as_name(block.get("tool_use_id")), as_text(block.get("content"))
+    return failed_result(call_id, text) if block.get("is_error") else events.result(call_id, text, error=False)
+
+
+def new_reader() -> Transcript:
+    return Transcript()
+
+
+def recognises(record: Json) -> bool:
+    return "type" in record and ("sessionId" in record or "leafUuid" in record or "messageId" in record)
+
+
+def recent(since: float) -> Iterator[Path]:
+    for path in config_dir().glob("projects/*/*.jsonl"):
+        if not path.name.startswith("agent-") and path.is_file() and path.stat().st_mtime >= since:
+            yield path

@@ -1,0 +1,68 @@
+"""Claude Code's settings."""
+
+from pathlib import Path
+
+from heeler.clients import hooks_file as files
+from heeler.clients.claude import presence
+from heeler.clients.parts import Edit, Finding
+
+TITLE = "Claude Code"
+PROGRAM = "claude"
+
+# All that 2.1.50 accepts. Any other name makes it drop the whole file, deny rules and all.
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "Notification",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+    "Stop",
+    "SessionEnd",
+)
+NEWER_EVENTS = ("PostToolBatch", "StopFailure", "Interrupt")
+NEWER_SINCE = (2, 1, 358)
+TIMEOUT = 15
+
+
+def config_dir() -> Path:
+    return presence.config_dir()
+
+
+def hooks_file(scope: str, project: Path) -> Path:
+    if scope == "user":
+        return config_dir() / "settings.json"
+    return project / ".claude" / ("settings.json" if scope == "project" else "settings.local.json")
+
+
+def install(scope: str, project: Path) -> list[Edit]:
+    handler = {"type": "command", "command": files.hook_command("claude-code", scope == "project"), "timeout": TIMEOUT}
+    names = EVENTS + NEWER_EVENTS if scope != "project" and _takes_newer_events() else EVENTS
+    return [files.with_hooks(hooks_file(scope, project), dict.fromkeys(names, handler))]
+
+
+def uninstall(scope: str, project: Path) -> list[Edit]:
+    return [files.with_hooks(hooks_file(scope, project), {})]
+
+
+def examine(scope: str, project: Path) -> list[Finding]:
+    path = hooks_file(scope, project)
+    installed = files.installed_hooks(path)
+    again = f"run `heeler install --claude --scope {scope}`"
+    findings = []
+    if missing := [name for name in EVENTS if name not in installed]:
+        findings.append(Finding(False, f"{path} lacks our hooks for {', '.join(missing)}", again))
+    version = files.version_of(PROGRAM)
+    if version and version < NEWER_SINCE and set(installed) & set(NEWER_EVENTS):
+        findings.append(Finding(False, f"{path} names events that this older Claude Code may reject", again))
+    if files.parse(path, files.read_bytes(path)).get("disableAllHooks"):
+        findings.append(Finding(False, f"{path} sets disableAllHooks", "remove that setting"))
+    return findings
+
+
+def _takes_newer_events() -> bool:
+    return (files.version_of(PROGRAM) or ()) >= NEWER_SINCE

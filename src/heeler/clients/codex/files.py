@@ -1,0 +1,26 @@
+"""Where Codex keeps its rollouts. On the path of `notify`."""
+
+from __future__ import annotations
+
+import glob
+import os
+
+
+def config_dir() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex"))
+
+
+def find_rollout(sessions_dir: str, thread: str) -> str | None:
+    if not thread or "/" in thread:
+        return None
+    name = f"rollout-*-{glob.escape(thread)}.jsonl"
+    for day in sorted(glob.glob(os.path.join(glob.escape(sessions_dir), "*", "*", "*")), reverse=True):
+        if found := glob.glob(os.path.join(glob.escape(day), name)):
+            return found[0]
+    return None
+
+
+def is_subagent(rollout: str) -> bool:
+    with open(rollout, "rb") as stream:
+        head = stream.read(4096).replace(b'": ', b'":')
+    return b'"source":{"subagent"' in head or b'"thread_source":"subagent"' in head

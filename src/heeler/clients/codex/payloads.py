@@ -1,0 +1,43 @@
+"""Codex's hook payloads."""
+
+from __future__ import annotations
+
+from heeler.clients import lifecycle
+from heeler.log import events
+from heeler.log.events import Event, Json, as_name, as_text
+
+
+def translate(payload: Json) -> list[Event]:
+    if payload.get("hook_event_name") == "PostToolUse":
+        # It has no exit code: the rollout adds that later, as an `outcome`.
+        return [tool_result(as_name(payload.get("tool_use_id")), as_text(payload.get("tool_response")))]
+    return lifecycle.translate(payload)
+
+
+def stated_pid() -> int | None:
+    return None
+
+
+def is_interactive(command: list[str]) -> bool | None:
+    if not command or "codex" not in command[0]:
+        return None
+    return "exec" not in command and "e" not in command[1:2] and "review" not in command
+
+
+def tool_result(call_id: str, text: str) -> Event:
+    """Reads the header that Codex puts above an output for the model."""
+    header, separator, output = text.partition("Output:\n")
+    if separator and len(header) < 2000 and "Wall time" in header:
+        for line in header.splitlines():
+            code = line.removeprefix("Exit code: ").removeprefix("Process exited with code ")
+            if code != line and code.removeprefix("-").isdecimal():
+                return events.result(call_id, output, exit_code=int(code[:10]))
+        return events.result(call_id, output, error=header.startswith("Script failed") or None)
+    refusals = (
+        "apply_patch verification failed",
+        "unsupported call",
+        "patch rejected",
+        "exec_command failed",
+        "failed to",
+    )
+    return events.result(call_id, text, error=text.startswith(refusals) or " blocked by " in text[:100] or None)

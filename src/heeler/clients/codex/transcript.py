@@ -1,0 +1,199 @@
+"""Codex's rollouts."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from heeler.clients.codex.files import config_dir, find_rollout, is_subagent
+from heeler.clients.codex.payloads import tool_result
+from heeler.log import events
+from heeler.log.events import Event, Json, as_name, as_object, as_text, count, event
+
+CALLS_KEPT = 200
+
+
+@dataclass(slots=True)
+class Rollout:
+    thread: str = ""
+    model: str = ""
+    itemised: bool = False
+    totals: dict[str, int] = field(default_factory=dict)
+    calls: dict[str, None] = field(default_factory=dict)
+    # In code mode the model calls `exec` with a script, and the script calls the tools.
+    scripts: dict[str, Event] = field(default_factory=dict)
+    children: dict[str, str | None] = field(default_factory=dict)
+
+    def read(self, record: Json, at: float | None) -> list[Event]:
+        payload = as_object(record.get("payload"))
+        found = self._translate(record.get("type"), payload, at)
+        self.skip(record)
+        for happened in found:
+            happened.setdefault("key", f"{happened['kind']}:{self.thread}:{payload.get('turn_id') or at}")
+        return found
+
+    def skip(self, record: Json) -> None:
+        payload = as_object(record.get("payload"))
+        match record.get("type"), payload.get("type"):
+            case "session_meta", _:
+                self.thread = self.thread or as_name(payload.get("id"))
+            case "turn_context", _:
+                self.model = as_name(payload.get("model"))
+            case "token_usage_record", _:
+                self.itemised = True
+            case "event_msg", "token_count" if payload.get("info"):
+                self.totals = _tokens(as_object(payload["info"]).get("total_token_usage"))
+
+    def finish(self) -> list[Event]:
+        scripts, self.scripts = list(self.scripts.values()), {}
+        return [script for script in scripts if not script.get("wrapped")]
+
+    def subagents(self, path: str) -> dict[str, str]:
+        for thread, rollout in self.children.items():
+            if rollout is None and len(Path(path).parents) > 3:
+                self.children[thread] = find_rollout(str(Path(path).parents[3]), thread)
+        return {thread: rollout for thread, rollout in self.children.items() if rollout}
+
+    def _translate(self, line_type: object, payload: Json, at: float | None) -> list[Event]:
+        match line_type, payload.get("type"):
+            case "session_meta", _ if not self.thread:
+                interactive = payload.get("originator") != "codex_exec" and payload.get("source") != "exec"
+                thread, cwd = as_name(payload.get("id")), as_text(payload.get("cwd"))
+                return [event("start", session=thread, agent="codex", cwd=cwd, interactive=interactive)]
+            case "token_usage_record", _ if payload.get("thread_id", self.thread) == self.thread:
+                model = as_name(payload.get("model")) or self.model
+                return [events.usage(as_name(payload.get("response_id")), _tokens(payload.get("usage")), model)]
+            case "compacted", _:
+                return [event("compact")]
+            case "response_item", "function_call" | "custom_tool_call":
+                return self._call(payload, at)
+            case "response_item", "function_call_output" | "custom_tool_call_output":
+                return self._output(payload)
+            case "event_msg", _:
+                return self._message(payload, at)
+        return []
+
+    def _message(self, payload: Json, at: float | None) -> list[Event]:
+        match payload.get("type"):
+            case "task_started":
+                return [event("prompt")]
+            case "task_complete" if payload.get("error"):
+                return [events.failure(as_text(as_object(payload["error"]).get("message", payload["error"])), at)]
+            case "task_complete":
+                return [events.stop(as_text(payload.get("last_agent_message")))]
+            case "turn_aborted":
+                return [event("interrupt")]
+            case "token_count" if not self.itemised and payload.get("info"):
+                return self._usage_from_totals(_tokens(as_object(payload["info"]).get("total_token_usage")))
+            case "exec_command_end":
+                return self._finished(as_name(payload.get("call_id")), payload, None)
+            case "item_completed":
+                return self._item(as_object(payload.get("item")))
+            case "sub_agent_activity":
+                return self._item(payload | {"type": "SubAgentActivity"})
+        return []
+
+    def _usage_from_totals(self, totals: dict[str, int]) -> list[Event]:
+        """Older rollouts have only running totals, and repeat them."""
+        restarted = sum(totals.values()) < sum(self.totals.values())
+        added = {kind: total - (0 if restarted else self.totals.get(kind, 0)) for kind, total in totals.items()}
+        if not any(added.values()):
+            return []
+        return [events.usage(f"{self.thread}@{sum(totals.values())}", dict(added), self.model)]
+
+    def _call(self, payload: Json, at: float | None) -> list[Event]:
+        call_id, name = as_name(payload.get("call_id")), as_name(payload.get("name"))
+        arguments = _arguments(payload)
+        # As the hooks name them, so that one call has one fingerprint whoever reports it.
+        if name == "exec_command" and isinstance(arguments, dict):
+            name, arguments = "Bash", {"command": arguments.get("cmd")}
+        call = events.call(call_id, as_name(payload.get("namespace")) + name, arguments)
+        self.calls[call_id] = None
+        for kept in (self.calls, self.scripts):
+            if len(kept) > CALLS_KEPT:
+                del kept[next(iter(kept))]
+        if name == "exec" and call["effect"] != "poll":
+            self.scripts[call_id] = call | {"began": at}
+            return []
+        return [call]
+
+    def _output(self, payload: Json) -> list[Event]:
+        call_id = as_name(payload.get("call_id"))
+        result = tool_result(call_id, as_text(payload.get("output")))
+        if script := self.scripts.pop(call_id, None):
+            return [result | {"script": script}]
+        return [result]
+
+    def _item(self, item: Json) -> list[Event]:
+        call_id = as_name(item.get("id"))
+        match item.get("type"):
+            case "CommandExecution":
+                command = item.get("command")
+                text = command[-1] if isinstance(command, list) and command else command
+                return self._finished(call_id, item, ("Bash", {"command": text}))
+            case "FileChange" if call_id not in self.calls:
+                return self._finished(
+                    call_id, item, ("apply_patch", {"command": _as_patch(as_object(item.get("changes")))})
+                )
+            case "SubAgentActivity" if item.get("kind") == "started":
+                child = as_name(item.get("agent_thread_id"))
+                self.children.setdefault(child, None)
+        return []
+
+    def _finished(self, call_id: str, item: Json, inner: tuple[str, Json] | None) -> list[Event]:
+        output = item.get("aggregated_output", f"{as_text(item.get('stdout'))}{as_text(item.get('stderr'))}")
+        code = item.get("exit_code")
+        failed = item.get("status") in ("failed", "declined")
+        result = events.result(call_id, output, failed, code if isinstance(code, int) else None) | {"final": True}
+        if call_id in self.calls:
+            return [result]
+        if inner is None:
+            return []
+        for script in self.scripts.values():
+            script["wrapped"] = True
+        return [events.call(call_id, *inner), result]
+
+
+def _arguments(payload: Json) -> Any:
+    if "arguments" not in payload:
+        return {"command": payload.get("input")}
+    try:
+        return json.loads(payload["arguments"])
+    except (TypeError, ValueError, RecursionError):
+        return payload["arguments"]
+
+
+def _as_patch(changes: Json) -> str:
+    lines = ["*** Begin Patch"]
+    for path, change in changes.items():
+        lines.append(f"*** Update File: {path}")
+        lines.append(as_text(as_object(change).get("unified_diff")))
+        lines += [f"+{line}" for line in as_text(as_object(change).get("content")).splitlines()]
+    return "\n".join(lines)
+
+
+def _tokens(usage: object) -> dict[str, int]:
+    """Codex counts cached tokens inside `input_tokens`."""
+    reported = as_object(usage)
+    read, written = count(reported.get("cached_input_tokens")), count(reported.get("cache_write_input_tokens"))
+    return {
+        "input": max(0, count(reported.get("input_tokens")) - read - written),
+        "output": count(reported.get("output_tokens")),
+        "cache_read": read,
+        "cache_write": written,
+    }
+
+
+def new_reader() -> Rollout:
+    return Rollout()
+
+
+def recognises(record: Json) -> bool:
+    return "type" in record and isinstance(record.get("payload"), dict)
+
+
+def recent(since: float) -> Iterator[Path]:
+    for path in Path(config_dir()).glob("sessions/*/*/*/rollout-*.jsonl"):
+        if path.is_file() and path.stat().st_mtime >= since and not is_subagent(str(path)):
+            yield path

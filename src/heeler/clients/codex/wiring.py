@@ -1,0 +1,120 @@
+"""Codex's hooks.json, and the `notify` key of its config.toml."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import tomlkit
+
+from heeler import home
+from heeler.clients import hooks_file as files
+from heeler.clients.codex import app_server
+from heeler.clients.codex.files import config_dir as codex_home
+from heeler.clients.parts import Edit, Finding
+from heeler.errors import HeelerError
+from heeler.log.events import Json
+
+TITLE = "Codex"
+PROGRAM = "codex"
+
+# Changing a timeout withdraws the user's approval. Codex allows the last two 3 s at most.
+TIMEOUTS = {
+    "SessionStart": 15,
+    "UserPromptSubmit": 15,
+    "PreToolUse": 15,
+    "PermissionRequest": 15,
+    "PostToolUse": 15,
+    "SubagentStart": 15,
+    "SubagentStop": 15,
+    "PreCompact": 15,
+    "Stop": 15,
+    "Interrupt": 3,
+    "SessionEnd": 3,
+}
+# Codex takes one notify command and adds the payload as its last argument. This runs the launcher ($0) on
+# the payload, then the user's own command, which so outlives even a deleted heeler.
+CHAIN = 'for payload do :; done; [ -x "$0" ] && "$0" codex-notify "$payload"; [ $# -gt 1 ] && exec "$@"; exit 0'
+APPROVE = 'start `codex` and choose to trust them in the "Hooks need review" dialog, or under /hooks'
+
+
+def config_dir() -> Path:
+    return Path(codex_home())
+
+
+def hooks_file(scope: str, project: Path) -> Path:
+    return config_dir() / "hooks.json" if scope == "user" else project / ".codex" / "hooks.json"
+
+
+def install(scope: str, project: Path) -> list[Edit]:
+    command = files.hook_command("codex", portable=scope != "user")
+    wanted = {name: {"type": "command", "command": command, "timeout": timeout} for name, timeout in TIMEOUTS.items()}
+    edits = [files.with_hooks(hooks_file(scope, project), wanted)]
+    # Codex ignores `notify` in a project's config.
+    return [*edits, _with_notify(["/bin/sh", "-c", CHAIN, home.path("hook")])] if scope == "user" else edits
+
+
+def uninstall(scope: str, project: Path) -> list[Edit]:
+    edits = [files.with_hooks(hooks_file(scope, project), {})]
+    return [*edits, _with_notify([])] if scope == "user" else edits
+
+
+def examine(scope: str, project: Path) -> list[Finding]:
+    path = hooks_file(scope, project)
+    again = f"run `heeler install --codex --scope {scope}`"
+    findings = [_trust(path, project)]
+    if missing := [name for name in TIMEOUTS if name not in files.installed_hooks(path)]:
+        findings.append(Finding(False, f"{path} lacks our hooks for {', '.join(missing)}", again))
+    config = config_dir() / "config.toml"
+    if scope == "user" and CHAIN not in _parse(config, files.read_bytes(config)).get("notify", []):
+        findings.append(Finding(False, f"notify in {config} does not reach heeler", again))
+    return findings
+
+
+def _trust(path: Path, project: Path) -> Finding:
+    listed = app_server.list_hooks(project)
+    if listed is None:
+        return Finding(
+            None, "could not ask Codex whether it trusts the hooks", f"if they are not active yet, {APPROVE}"
+        )
+    ours = [hook for hook in listed if str(hook.get("command", "")).endswith(files.MARK)]
+    if not ours:
+        return Finding(False, f"Codex does not load {path}", "trust this folder in Codex, and check that hooks are on")
+    if any(hook.get("trustStatus") not in ("trusted", "managed") or not hook.get("enabled", True) for hook in ours):
+        return Finding(False, "Codex's hooks are not active yet: it skips hooks until you approve them", APPROVE)
+    return Finding(True, "Codex trusts the hooks")
+
+
+def _parse(path: Path, content: bytes | None) -> Json:
+    try:
+        config = tomllib.loads(files.decode(path, content))
+    except tomllib.TOMLDecodeError as error:
+        raise HeelerError(f"{path}: not valid TOML: {error}. Mend it and run again; nothing was changed") from None
+    if not isinstance(config.get("notify", []), list):
+        raise HeelerError(f"{path}: notify must be a list, or Codex will not start. Mend it; nothing was changed")
+    return config
+
+
+def _with_notify(ours: list[str]) -> Edit:
+    path = config_dir() / "config.toml"
+    before = files.read_bytes(path)
+    config = _parse(path, before)
+    present = config.get("notify")
+    theirs = present[4:] if present and present[2:3] == [CHAIN] else present or []
+    wanted = ours + theirs
+    if wanted == (present or []):
+        return Edit(path, before, before)
+    text = files.decode(path, before)
+    if present is None:
+        # At the very top: after a [table] header it would belong to that table.
+        text = f"notify = {json.dumps(wanted, ensure_ascii=False)}\n{text}"
+    elif not wanted and re.match(r"notify = \[.*\]\r?\n", text):
+        text = text.partition("\n")[2]
+    else:
+        document = tomlkit.parse(text)
+        if wanted:
+            document["notify"] = wanted
+        else:
+            del document["notify"]
+        text = document.as_string()
+    return Edit(path, before, files.encode_like(before, text))

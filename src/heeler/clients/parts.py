@@ -1,0 +1,77 @@
+"""What a client's package provides."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from heeler.log.events import Event, Json
+
+
+class Payloads(Protocol):
+    """On the hook's path."""
+
+    def translate(self, payload: Json) -> list[Event]: ...
+
+    def stated_pid(self) -> int | None: ...
+
+    def is_interactive(self, command: list[str]) -> bool | None: ...
+
+
+class Reader(Protocol):
+    """Turns one transcript's lines into events. It is pickled between reads."""
+
+    def read(self, record: Json, at: float | None) -> list[Event]: ...
+
+    def skip(self, record: Json) -> None:
+        """Take note of a line from before the session was ours."""
+
+    def finish(self) -> list[Event]:
+        """What is known only once the transcript is over."""
+
+    def subagents(self, path: str) -> dict[str, str]:
+        """The transcript of each subagent."""
+
+
+class TranscriptFormat(Protocol):
+    def new_reader(self) -> Reader: ...
+
+    def recognises(self, record: Json) -> bool: ...
+
+    def recent(self, since: float) -> Iterator[Path]:
+        """The user's transcripts that changed after `since`, without subagents'."""
+
+
+class Presence(Protocol):
+    def state(self, pid: int, transcript: str) -> str | None:
+        """`busy`, `waiting` or `idle`, where the client publishes it."""
+
+
+class Edit(NamedTuple):
+    """A change to one of the user's files. `after` is None to delete it."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+
+
+class Finding(NamedTuple):
+    """One line of `heeler doctor`. `ok` is None for what is worth knowing and no fault."""
+
+    ok: bool | None
+    text: str
+    mend: str = ""
+
+
+class Wiring(Protocol):
+    TITLE: str
+    PROGRAM: str
+
+    def config_dir(self) -> Path: ...
+
+    def hooks_file(self, scope: str, project: Path) -> Path: ...
+
+    def install(self, scope: str, project: Path) -> list[Edit]: ...
+
+    def uninstall(self, scope: str, project: Path) -> list[Edit]: ...
+
+    def examine(self, scope: str, project: Path) -> list[Finding]: ...

@@ -1,0 +1,77 @@
+"""Plain events: the open input for any agent."""
+
+from heeler.errors import HeelerError
+from heeler.log import events
+from heeler.log.events import Event, Json, as_name, as_text, event
+from heeler.log.moment import parse_time
+from heeler.log.redact import preview
+
+KINDS = ("start", "prompt", "usage", "call", "result", "blocked", "compact", "failure", "stop", "end")
+
+
+def time_of(record: Json) -> float | None:
+    stated = record.get("timestamp")
+    if stated is None or stated == "":
+        return None
+    seconds = parse_time(stated)
+    if seconds is None:
+        raise HeelerError(f"timestamp {preview(str(stated), 40)!r} is neither RFC 3339 nor epoch seconds")
+    return seconds
+
+
+def normalize(record: Json, at: float | None) -> Event | None:
+    """None for a kind that this release does not know."""
+    if not isinstance(record.get("kind"), str):
+        raise HeelerError(f'no "kind": give one of {", ".join(KINDS)}')
+    normalized = _normalize(record["kind"].strip().lower(), record, at)
+    if normalized is not None:
+        # Agents number calls as they please, and may start again at 1: these ids prove no duplicate.
+        normalized.pop("key", None)
+        if actor := record.get("actor"):
+            normalized["actor"] = as_name(actor)
+    return normalized
+
+
+def _normalize(kind: str, record: Json, at: float | None) -> Event | None:
+    match kind:
+        case "call":
+            return events.call(as_name(record.get("id")), as_name(record.get("tool")), record.get("input"))
+        case "result":
+            error = record.get("error")
+            return events.result(as_name(record.get("id")), record.get("output", error), _flag(error))
+        case "usage":
+            return events.usage(as_name(record.get("id")), _tokens(record), as_name(record.get("model")))
+        case "start":
+            return event("start", agent=preview(as_name(record.get("agent"))), cwd=as_text(record.get("cwd"))[:4096])
+        case "prompt":
+            return events.prompt(as_text(record.get("text")))
+        case "blocked":
+            return event("blocked", text=preview(as_text(record.get("text"))))
+        case "compact":
+            return event("compact")
+        case "failure":
+            return events.failure(as_text(record.get("text")), at)
+        case "stop":
+            return events.stop(as_text(record.get("text")))
+        case "end":
+            return event("end", error=_flag(record.get("error")) or None)
+    return None
+
+
+def _flag(value: object) -> bool | None:
+    if isinstance(value, str):
+        return value.strip().lower() not in ("", "false", "no", "0")
+    return None if value is None else bool(value)
+
+
+def _tokens(record: Json) -> Json:
+    stated = record.get("tokens")
+    if not isinstance(stated, dict):
+        raise HeelerError('usage needs "tokens", such as {"input": 900, "output": 40}')
+    tokens = {}
+    for kind in events.TOKEN_KINDS:
+        try:
+            tokens[kind] = float(stated.get(kind) or 0)
+        except (TypeError, ValueError, OverflowError):
+            raise HeelerError(f"tokens.{kind} is not a number") from None
+    return tokens

@@ -1,0 +1,1 @@
+"""Settings: flags, then HEELER_<KEY> variables, then a project's .heeler.toml, then config.toml."""

@@ -1,0 +1,126 @@
+"""Reads each source of settings and lays them over each other."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from heeler import home
+from heeler.config.options import OPTIONS, Reach, Settings, unknown
+from heeler.errors import HeelerError
+
+Layer = dict[str, Any]
+
+PROJECT_FILE = ".heeler.toml"
+LARGEST_FILE = 1_000_000
+IN_PROJECTS = (Reach.PROJECT, Reach.PROJECT_LOWERS)
+IN_SESSIONS = (*IN_PROJECTS, Reach.SESSION)
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    """What one process goes by."""
+
+    file: Layer = field(default_factory=dict)
+    variables: Layer = field(default_factory=dict)
+    flags: Layer = field(default_factory=dict)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**self.file | self.variables | self.flags)
+
+    def for_session(self, own: Mapping[str, Layer]) -> Settings:
+        """`own` is what was recorded at the session's start: its project's file and its agent's variables."""
+        settings = Settings(**self.file)
+        project = usable(own.get("project", {}), IN_PROJECTS)
+        for name, value in list(project.items()):
+            if OPTIONS[name].reach is Reach.PROJECT_LOWERS and getattr(settings, name):
+                project[name] = min(value or getattr(settings, name), getattr(settings, name))
+        agent = usable(own.get("variables", {}), IN_SESSIONS)
+        return replace(settings, **project | agent | self.variables | self.flags)
+
+
+def config_path() -> str:
+    return home.path("config.toml")
+
+
+def load(**flags: object) -> Config:
+    given = {name: value for name, value in flags.items() if value is not None}
+    return Config(
+        file=parse_layer(read_toml(config_path()), config_path()),
+        variables=from_variables(os.environ),
+        flags={name: parse_value(name, value, f"--{name.replace('_', '-')}") for name, value in given.items()},
+    )
+
+
+def from_variables(environment: Mapping[str, str]) -> Layer:
+    variables = {name: f"HEELER_{name.upper()}" for name in OPTIONS}
+    return {
+        name: parse_value(name, environment[variable], variable)
+        for name, variable in variables.items()
+        if environment.get(variable)
+    }
+
+
+def from_project(path: str) -> tuple[Layer, list[str]]:
+    """Its settings, and what was wrong with the rest."""
+    layer: Layer = {}
+    faults = []
+    for name, value in read_toml(path).items():
+        try:
+            parsed = parse_layer({name: value}, path)
+        except HeelerError as fault:
+            faults.append(str(fault))
+            continue
+        layer |= usable(parsed, IN_PROJECTS)
+        if not usable(parsed, IN_PROJECTS):
+            faults.append(f"{path}: a project may not set {name}; move it to {config_path()}")
+    return layer, faults
+
+
+def usable(layer: Layer, reaches: tuple[Reach, ...]) -> Layer:
+    """What this release knows, and allows, of a layer that may come from a log."""
+    kept = {}
+    for name, value in layer.items():
+        if name in OPTIONS and OPTIONS[name].reach in reaches:
+            try:
+                kept[name] = OPTIONS[name].parse(value)
+            except ValueError:
+                continue
+    return kept
+
+
+def read_toml(path: str) -> Layer:
+    if not os.path.isfile(path):
+        return {}
+    try:
+        with open(path, "rb") as stream:
+            content = stream.read(LARGEST_FILE + 1)
+        if len(content) > LARGEST_FILE:
+            raise HeelerError(f"{path} is larger than 1 MB, which no settings file needs")
+        return tomllib.loads(content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except tomllib.TOMLDecodeError as error:
+        raise HeelerError(f'{path} is not valid TOML: {error}. Values with a unit need quotes, as in "5m"') from None
+    except UnicodeDecodeError:
+        raise HeelerError(f"{path} is not UTF-8: save it in that encoding") from None
+    except OSError as error:
+        raise HeelerError(f"cannot read {path}: {error.strerror}") from None
+
+
+def parse_layer(table: Layer, origin: str) -> Layer:
+    layer = {}
+    for written, value in table.items():
+        name = written.lower().replace("-", "_")
+        if name not in OPTIONS:
+            raise HeelerError(f"{origin}: {unknown('setting', written, OPTIONS)}")
+        layer[name] = parse_value(name, value, f"{origin}: {written}")
+    return layer
+
+
+def parse_value(name: str, value: object, origin: str) -> Any:
+    try:
+        return OPTIONS[name].parse(value)
+    except ValueError as expected:
+        shown = "" if isinstance(value, dict | list) else f", not {str(value)[:40]!r}"
+        raise HeelerError(f"{origin} must be {expected}{shown}") from None

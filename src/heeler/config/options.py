@@ -1,0 +1,97 @@
+"""Every setting: how it is parsed, what it means, and whether a project may set it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from heeler.config import values
+from heeler.judge.loops.score import SIGNALS
+from heeler.judge.rules import Rules
+from heeler.log.events import TOKEN_KINDS
+
+
+@dataclass(frozen=True, slots=True)
+class Settings(Rules):
+    ignore: tuple[str, ...] = ()
+    max_hourly_tokens: int = 0
+    max_hourly_usd: float = 0.0
+    max_daily_tokens: int = 0
+    max_daily_usd: float = 0.0
+    prices: dict[str, dict[str, float]] = field(default_factory=dict)
+    autostart: bool = True
+
+
+class Reach(Enum):
+    """The agent can write its project's file, so that file is not trusted."""
+
+    PROJECT = auto()
+    PROJECT_LOWERS = auto()
+    SESSION = auto()
+    HOME = auto()
+
+
+class Option(NamedTuple):
+    parse: Callable[[object], Any]
+    reach: Reach
+    meaning: str
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    nearest = get_close_matches(name.lower(), list(known), n=1)
+    return f"unknown {what} {name!r}" + (f"; did you mean {nearest[0]}?" if nearest else "")
+
+
+def _numbers(value: object, what: str, known: Iterable[str]) -> dict[str, float]:
+    for name in values.table(value):
+        if name not in known:
+            raise ValueError(f"a table of {', '.join(known)} ({unknown(what, name, known)})")
+    return {name: values.number(number) for name, number in values.table(value).items()}
+
+
+def _weights(value: object) -> dict[str, float]:
+    return _numbers(value, "signal", SIGNALS)
+
+
+def _prices(value: object) -> dict[str, dict[str, float]]:
+    prices = {model: _numbers(rates, "kind of token", TOKEN_KINDS) for model, rates in values.table(value).items()}
+    if not all("input" in rates and "output" in rates for rates in prices.values()):
+        raise ValueError("at least input and output for each model, in dollars per million tokens")
+    return prices
+
+
+OPTIONS: dict[str, Option] = {
+    "stall_threshold": Option(
+        values.wait, Reach.PROJECT, "Wait on the model before STALL. Unset: STALL at 120 s, an alert at 600 s."
+    ),
+    "tool_timeout": Option(values.wait, Reach.PROJECT, "Silence allowed to a tool or subagent that states no timeout."),
+    "poll_timeout": Option(values.duration, Reach.PROJECT, "Polling with no new result before STALL. 0 is off."),
+    "blocked_grace": Option(values.duration, Reach.PROJECT, "Time for a permission request to be answered by a rule."),
+    "repeat_threshold": Option(values.repeats, Reach.PROJECT, "Identical calls in a row that make a LOOP."),
+    "loop_threshold": Option(values.positive, Reach.PROJECT, "The loop score at which a session is in a LOOP."),
+    "nudge_threshold": Option(values.positive, Reach.PROJECT, "The loop score from which a session is doubtful."),
+    "weights": Option(_weights, Reach.PROJECT, "A factor for each loop signal. 0 turns one off."),
+    "ignore": Option(values.texts, Reach.HOME, "jq filters on call events. A call that one accepts is never a repeat."),
+    "max_tokens": Option(
+        values.count, Reach.PROJECT_LOWERS, "A session's budget in tokens, cached ones too. 0 is off."
+    ),
+    "max_usd": Option(values.usd, Reach.PROJECT_LOWERS, "A session's budget in estimated dollars. 0 is off."),
+    "max_hourly_tokens": Option(values.count, Reach.HOME, "Tokens over all sessions in the last hour. 0 is off."),
+    "max_hourly_usd": Option(values.usd, Reach.HOME, "Estimated dollars over all sessions in the last hour. 0 is off."),
+    "max_daily_tokens": Option(values.count, Reach.HOME, "Tokens over all sessions in the last 24 hours. 0 is off."),
+    "max_daily_usd": Option(values.usd, Reach.HOME, "Estimated dollars over all sessions in 24 hours. 0 is off."),
+    "max_tokens_without_progress": Option(
+        values.count, Reach.PROJECT_LOWERS, "Tokens since the last new result before RUNAWAY. 0 is off."
+    ),
+    "max_subagents": Option(
+        values.count, Reach.PROJECT_LOWERS, "Subagents at once, or started within a minute. 0 is off."
+    ),
+    "burn_ratio": Option(values.number, Reach.PROJECT, "Recent response size over the session's usual. 0 is off."),
+    "prices": Option(
+        _prices, Reach.HOME, "Dollars per million tokens by model name or pattern, over the built-in table."
+    ),
+    "require_diff": Option(values.switch, Reach.PROJECT, "A stop with no change to the workspace is FAKE_GOAL."),
+    "expect_file": Option(values.texts, Reach.PROJECT, "A stop without these files is FAKE_GOAL."),
+    "autostart": Option(values.switch, Reach.HOME, "Hooks start the watchdog when none runs."),
+}

@@ -1,0 +1,83 @@
+"""Parsers for values as people write them. Each raises ValueError with what it expected."""
+
+import math
+import re
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_UNITS = r"(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)"
+_MULTIPLIERS = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "g": 1e9}
+
+
+def number(value: object) -> float:
+    try:
+        parsed = math.nan if isinstance(value, bool) else float(str(value))
+    except ValueError:
+        parsed = math.nan
+    if not 0 <= parsed < math.inf:
+        raise ValueError("a number, 0 or more")
+    return parsed
+
+
+def positive(value: object) -> float:
+    if not number(value):
+        raise ValueError("a number above 0")
+    return number(value)
+
+
+def duration(value: object) -> float:
+    text = str(value).lower().replace(" ", "")[:100]
+    if re.fullmatch(rf"(?:\d+(?:\.\d+)?{_UNITS})+", text):
+        parts = re.findall(rf"([\d.]+){_UNITS}", text)
+        return sum(float(size) * _SECONDS["ms" if unit == "ms" else unit[0]] for size, unit in parts)
+    try:
+        return number(value)
+    except ValueError:
+        raise ValueError("a duration such as 90, 90s, 5m or 2h") from None
+
+
+def wait(value: object) -> float:
+    if not duration(value):
+        raise ValueError("a duration above 0, such as 90, 90s or 5m")
+    return duration(value)
+
+
+def count(value: object) -> int:
+    text = str(value).strip().lower()[:100]
+    match = re.fullmatch(r"(\d{1,3}(?:[,_]\d{3})+|\d+(?:\.\d+)?(?:e\+?\d\d?)?) ?([kmbg]?)", text)
+    parsed = round(float(match[1].replace(",", "")) * _MULTIPLIERS[match[2]], 3) if match else 0.5
+    if parsed != int(parsed):
+        raise ValueError("a whole number such as 500000, 500k or 2M")
+    return int(parsed)
+
+
+def repeats(value: object) -> int:
+    if not re.fullmatch(r"\d{1,4}", str(value).strip()) or not 2 <= count(value) <= 1000:
+        raise ValueError("a whole number from 2 to 1000")
+    return count(value)
+
+
+def usd(value: object) -> float:
+    try:
+        return number(value.strip().removeprefix("$") if isinstance(value, str) else value)
+    except ValueError:
+        raise ValueError("an amount in dollars such as 20 or 7.50") from None
+
+
+def switch(value: object) -> bool:
+    text = str(value).strip().lower()
+    if text not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("true or false")
+    return text in ("true", "yes", "on", "1")
+
+
+def texts(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(item, str) and item for item in items):
+        raise ValueError("a string or a list of strings")
+    return tuple(map(str, items))
+
+
+def table(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise ValueError("a table")
+    return value

@@ -1,0 +1,71 @@
+"""Where state lives. On the hook's path, so it uses `os.path` and not `pathlib`."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+import zlib
+
+NOTES_LIMIT = 256_000
+
+
+def root() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("HEELER_HOME") or "~/.heeler"))
+
+
+def path(*parts: str) -> str:
+    return os.path.join(root(), *parts)
+
+
+def file_stem(session: str) -> str:
+    """A file name for a session id, which comes from outside and must not steer a path."""
+    stem = re.sub(r"[^\w.-]|^[.-]", "_", session[:100], flags=re.ASCII)
+    if stem and stem == session:
+        return stem
+    return f"{stem}-{zlib.crc32(session.encode('utf-8', 'replace')):08x}"
+
+
+def log_path(session: str) -> str:
+    return path("sessions", file_stem(session) + ".jsonl")
+
+
+def make_private_dir(directory: str) -> None:
+    """Like `os.makedirs`, which would give the parents a wider mode."""
+    if not os.path.isdir(directory):
+        make_private_dir(os.path.dirname(directory))
+        os.makedirs(directory, mode=0o700, exist_ok=True)
+
+
+def open_private(file: str, flags: int) -> int:
+    flags |= os.O_CREAT | os.O_NOFOLLOW
+    try:
+        return os.open(file, flags, 0o600)
+    except FileNotFoundError:
+        make_private_dir(os.path.dirname(os.path.abspath(file)))
+        return os.open(file, flags, 0o600)
+
+
+def write_atomically(file: str, content: bytes, mode: int = 0o600) -> None:
+    """Readers see the old content or the new. A symlink stays a symlink."""
+    target = os.path.realpath(file)
+    draft = f"{target}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(open_private(draft, os.O_WRONLY), "wb") as stream:
+            stream.write(content)
+            os.fchmod(stream.fileno(), mode)
+        os.replace(draft, target)
+    finally:
+        if os.path.exists(draft):
+            os.unlink(draft)
+
+
+def leave_note(name: str, text: str) -> None:
+    """Append to one of the home's own small logs, where the disk allows it."""
+    try:
+        with open(open_private(path(name), os.O_WRONLY | os.O_APPEND), "a", errors="replace") as stream:
+            if stream.tell() > NOTES_LIMIT:
+                stream.truncate(0)
+            stream.write(f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {text}\n")
+    except OSError:
+        pass

@@ -1,0 +1,74 @@
+"""FAKE_GOAL: it says done, and the evidence says otherwise."""
+
+from heeler.judge.session import Session, Turn
+from heeler.judge.verdict import Action, Status, Verdict
+from heeler.judge.wording import plural
+from heeler.judge.work import Work
+from heeler.log.moment import Moment
+
+
+def check(session: Session, now: Moment | None) -> Verdict | None:
+    if not is_finished(session):
+        return None
+    claims = session.closing.get("claims", {})
+    found = _unmet(session)
+    if found is None and "admits" not in claims:
+        found = _false_check(session.work, claims) or _no_change(session.work, claims)
+    if found is None:
+        return None
+    return Verdict(Status.FAKE_GOAL, found[1], Action.ALERT, found[0], session.closed_by)
+
+
+def is_finished(session: Session) -> bool:
+    waits = session.subagents or session.closing.get("background")
+    return session.turn is Turn.STOPPED and (session.ending is not None or not waits)
+
+
+def needs_inspection(session: Session) -> bool:
+    """Whether the verdict depends on a look at the workspace that has not been taken yet."""
+    if session.work.inspected or not is_finished(session):
+        return False
+    doubtful = "changes" in session.closing.get("claims", {}) or session.work.refused_edits
+    return bool(session.rules.require_diff or session.rules.expect_file or (doubtful and not session.work.edits))
+
+
+def _unmet(session: Session) -> tuple[str, str] | None:
+    work, rules = session.work, session.rules
+    if rules.expect_file and work.inspected and work.missing:
+        return "expect_file", f"stopped without the expected {', '.join(work.missing)}"
+    if rules.require_diff and _nothing_changed(work):
+        return "require_diff", "stopped with no change to the workspace, and require_diff is set"
+    return None
+
+
+def _false_check(work: Work, claims: dict[str, str]) -> tuple[str, str] | None:
+    for kind in ("tests", "build"):
+        if kind not in claims:
+            continue
+        run = work.last_check.get(kind)
+        if run and run.failed:
+            # A later run of the other kind, or of a script we do not know, may have been the real one.
+            if any(later.line > run.line and not later.failed for later in work.last_check.values() if kind == "build"):
+                continue
+            return f"{kind}_failed", f'says "{claims[kind]}", but the last run ({run.preview}) failed: {run.output}'
+        if not work.commands:
+            return f"{kind}_not_run", f'says "{claims[kind]}", but ran no command'
+    return None
+
+
+def _no_change(work: Work, claims: dict[str, str]) -> tuple[str, str] | None:
+    if work.edits or (work.inspected and work.changed):
+        return None
+    if work.refused_edits and (_nothing_changed(work) or not work.inspected or work.changed is None):
+        refused = plural(work.refused_edits, "write")
+        return "writes_refused", f"stopped with nothing changed: all of its {refused} refused ({work.last_refusal})"
+    if "changes" in claims and _nothing_changed(work):
+        return "no_change", f'says "{claims["changes"]}", but changed nothing'
+    return None
+
+
+def _nothing_changed(work: Work) -> bool:
+    """By content where the workspace was measured, else only if nothing ran that could have written."""
+    if work.inspected and work.changed is not None:
+        return not work.changed
+    return not work.edits and not work.commands

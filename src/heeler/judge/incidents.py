@@ -1,0 +1,66 @@
+"""An incident is one unbroken stretch in an alert state."""
+
+from dataclasses import dataclass, field
+
+from heeler.judge.session import Session
+from heeler.judge.verdict import Verdict
+from heeler.log.events import Event, event
+from heeler.log.fingerprint import digest
+
+KEPT = 100
+
+
+@dataclass(slots=True)
+class Incidents:
+    """Follows the `incident` and `recovered` events of one session."""
+
+    history: list[Event] = field(default_factory=list)
+    count: int = 0
+    open: Event | None = None
+    opened_at_line: int = 0
+
+    def fold(self, recorded: Event, session: Session) -> None:
+        if recorded.get("kind") == "incident":
+            if not self.knows(recorded["id"]):
+                self.history = [*self.history[1 - KEPT :], recorded]
+                self.count += 1
+            if not recorded.get("past"):
+                self.open, self.opened_at_line = recorded, session.lines
+        elif recorded.get("kind") == "recovered":
+            self.open = None
+
+    def knows(self, incident: str) -> bool:
+        return any(known["id"] == incident for known in self.history)
+
+    def changes(self, session: Session, trouble: Verdict | None) -> list[Event]:
+        """The events that bring the record in line with the present verdict."""
+        if self.open is None:
+            return [opening(session, trouble)] if trouble else []
+        if trouble and trouble.status == self.open["status"]:
+            # Silence that was broken and began again is a new stall.
+            if trouble.status != "STALL" or incident_id(session, trouble) == self.open["id"]:
+                return []
+        elif trouble is None and session.lines == self.opened_at_line and self.open["status"] == "STALL":
+            return []  # nothing has happened: whoever opened it goes by a shorter threshold
+        closing = event("recovered", id=self.open["id"], superseded=bool(trouble) or None)
+        return [closing, opening(session, trouble)] if trouble else [closing]
+
+
+def incident_id(session: Session, verdict: Verdict) -> str:
+    return digest(f"{session.id}\n{verdict.status}\n{verdict.cause.line}")
+
+
+def opening(session: Session, verdict: Verdict) -> Event:
+    return event(
+        "incident",
+        id=incident_id(session, verdict),
+        status=str(verdict.status),
+        rule=verdict.rule,
+        reason=verdict.reason,
+        action=str(verdict.action),
+        call=verdict.cause.call,
+        tripped=verdict.cause.wall,
+        calls=[step.label for step in session.last_calls()],
+        tokens_before=session.spend.total,
+        usd_before=round(session.spend.usd, 6),
+    )

@@ -1,0 +1,1 @@
+"""The loop score. Each signal is a module with `measure(trail)`; `score.SIGNALS` lists them."""

@@ -1,0 +1,109 @@
+"""One actor's recent steps, and what counts as progress."""
+
+from dataclasses import dataclass, field
+
+from heeler.judge.step import Step
+
+LENGTH = 24
+MEMORY = 200
+# This many new steps in a row, and what came before no longer counts against the actor.
+FRESH_START = 4
+# An answer to an edit that is this long is no mere "file updated".
+LONG_ANSWER = 400
+
+
+@dataclass(slots=True)
+class Trail:
+    # Windows grow with `repeat_threshold`, or a high one could never be reached.
+    stretch: float = 1.0
+    steps: list[Step] = field(default_factory=list)
+    # Outlives `steps`, prompts and compactions.
+    seen: dict[tuple[str, str | None], None] = field(default_factory=dict)
+    new_since_compaction: int = 0
+    old_since_compaction: int = 0
+    barren_compactions: int = 0
+    refused_stops: int = 0
+
+    def last(self, count: int) -> list[Step]:
+        return self.steps[-round(count * self.stretch) :]
+
+    def add(self, step: Step, late: bool) -> None:
+        """A late step, from a transcript that was read afterwards, takes its place by time."""
+        place = len(self.steps)
+        while late and place and (self.steps[place - 1].wall or 0) > (step.wall or 0):
+            place -= 1
+        self.steps.insert(place, step)
+        self.reconsider(step)
+        del self.steps[: -round(LENGTH * self.stretch)]
+
+    def reconsider(self, step: Step) -> None:
+        if step in self.steps:
+            for place in range(self.steps.index(step), len(self.steps)):
+                _relate(self.steps[place], self.steps[:place])
+            if step.improves:
+                del self.steps[: self.steps.index(step)]
+
+    def remember(self, step: Step) -> bool:
+        """Whether this call has given this result for the first time."""
+        pair = (step.fingerprint, step.outcome)
+        new = self.seen.pop(pair, True) is True
+        self.seen[pair] = None
+        if len(self.seen) > MEMORY:
+            del self.seen[next(iter(self.seen))]
+        if new:
+            self.new_since_compaction += 1
+            self.refused_stops = 0
+            if step.changes or self.new_since_compaction > max(3, self.old_since_compaction):
+                self.barren_compactions = 0
+        else:
+            self.old_since_compaction += 1
+        return new
+
+    def compact(self) -> None:
+        """After a compaction the model has to read things again, so that is no repeat."""
+        barren = self.new_since_compaction * 3 <= self.old_since_compaction
+        self.barren_compactions = self.barren_compactions + 1 if barren else 0
+        self.new_since_compaction = self.old_since_compaction = 0
+        self.steps = [step for step in self.steps if step.effect != "read" or step.failed]
+
+    def forgive(self) -> None:
+        self.steps.clear()
+        self.barren_compactions = self.refused_stops = 0
+
+    def moved_on(self) -> bool:
+        latest = self.steps[-FRESH_START:]
+        earlier = {step.fingerprint for step in self.steps[:-FRESH_START]}
+        return len(latest) == FRESH_START and not any(
+            step.stale or step.failed or step.fingerprint in earlier for step in latest
+        )
+
+
+def _relate(step: Step, earlier: list[Step]) -> None:
+    step.stale = step.undoes = step.improves = step.changes = False
+    if step.effect == "edit" and not step.failed:
+        _relate_edit(step, [other for other in earlier if other.effect == "edit" and not other.failed])
+        return
+    changed = False
+    runs = []
+    for other in reversed(earlier):
+        changed = changed or other.changes
+        if other.fingerprint == step.fingerprint:
+            runs.append(other)
+            if not changed and step.ends_like(other):
+                step.stale = True
+    if runs and all(other.failed for other in runs):
+        counts = [other.failures for other in runs if other.failures]
+        fewer = step.failures is not None and bool(counts) and step.failures < min(counts)
+        step.improves = fewer or (not step.failed and bool(step.check or runs[0].error))
+
+
+def _relate_edit(step: Step, edits: list[Step]) -> None:
+    step.stale = any(other.fingerprint == step.fingerprint for other in edits)
+    if edits and step.size >= LONG_ANSWER and step.outcome == edits[-1].outcome:
+        step.stale = True  # the tool shows the file as it was after the edit before
+    same_file = [other for other in edits if other.file == step.file]
+    if same_file and same_file[-1].fingerprint != step.fingerprint:
+        step.undoes = step.stale or any(
+            other.after is not None and (other.before, other.after) == (step.after, step.before) for other in same_file
+        )
+    step.changes = not (step.stale or step.undoes)

@@ -1,0 +1,89 @@
+"""All that the judge remembers of one session. Every collection here is bounded."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from heeler.judge.actor import Actor
+from heeler.judge.rules import Rules
+from heeler.judge.spend import Spend
+from heeler.judge.step import Step
+from heeler.judge.verdict import Cause, Verdict
+from heeler.judge.work import Work
+from heeler.log.events import Event, Json
+from heeler.log.moment import Moment
+
+
+class Turn(Enum):
+    NONE = auto()
+    OPEN = auto()
+    STOPPED = auto()
+    INTERRUPTED = auto()
+    FAILED = auto()
+
+
+@dataclass(slots=True)
+class Question:
+    text: str
+    cause: Cause
+    asked: Moment | None
+    step: Step | None
+    # A permission request may still be answered by a rule or a hook.
+    certain: bool
+
+
+@dataclass(slots=True)
+class Session:
+    id: str
+    rules: Rules = field(default_factory=Rules)
+
+    # The fields of its `start` events, later ones over earlier ones.
+    about: Json = field(default_factory=dict)
+    hooked: bool = False
+    started: float | None = None
+    lines: int = 0
+    keys: dict[str, None] = field(default_factory=dict)
+
+    turn: Turn = Turn.NONE
+    turn_began: float = 0.0
+    # The event that closed the turn, and the `end` or `exit` that closed the session.
+    closing: Event = field(default_factory=dict)
+    closed_by: Cause = field(default_factory=Cause)
+    ending: Event | None = None
+    ended_by: Cause = field(default_factory=Cause)
+
+    active: Moment | None = None
+    active_by: Cause = field(default_factory=Cause)
+    progressed: Moment | None = None
+    progressed_by: Cause = field(default_factory=Cause)
+    typed: Moment | None = None
+    retrying: str = ""
+    polling_since: Moment | None = None
+
+    calls: int = 0
+    open: list[Step] = field(default_factory=list)
+    recent: list[Step] = field(default_factory=list)
+    questions: dict[str, Question] = field(default_factory=dict)
+    actors: dict[str, Actor] = field(default_factory=dict)
+    subagents: dict[str, str] = field(default_factory=dict)
+    spawned: list[float] = field(default_factory=list)
+
+    spend: Spend = field(default_factory=Spend)
+    work: Work = field(default_factory=Work)
+    shared_budget: str = ""
+    runaway: Verdict | None = None
+
+    @property
+    def agent(self) -> str:
+        return str(self.about.get("agent", "unknown"))
+
+    @property
+    def score(self) -> float:
+        return max((actor.score for actor in self.actors.values()), default=0.0)
+
+    @property
+    def working(self) -> bool:
+        """Whether more is expected of it without a new prompt."""
+        return self.ending is None and (self.turn is Turn.OPEN or bool(self.subagents))
+
+    def last_calls(self) -> list[Step]:
+        return sorted(self.recent + self.open, key=lambda step: (step.wall or 0, step.line))[-3:]

@@ -1,0 +1,75 @@
+"""What a session has spent."""
+
+from dataclasses import dataclass, field
+from statistics import median
+
+from heeler.log.events import TOKEN_KINDS, Event
+
+RECENT = 5
+BASELINE = 30
+LEAST_BASELINE = 5
+RESPONSES_KEPT = 64
+BUCKET = 60
+DAY = 86_400
+
+
+@dataclass(slots=True)
+class Spend:
+    tokens: dict[str, int] = field(default_factory=lambda: dict.fromkeys(TOKEN_KINDS, 0))
+    usd: float = 0.0
+    priced: bool = False
+    unpriced_models: set[str] = field(default_factory=set)
+    since_progress: int = 0
+    # What had been spent when a person last said to go on; budgets count from there.
+    forgiven_tokens: int = 0
+    forgiven_usd: float = 0.0
+    # Tokens and dollars by the minute, for budgets over all sessions.
+    buckets: dict[int, tuple[int, float]] = field(default_factory=dict)
+    # Sizes of the main agent's responses. Subagents have contexts, and so baselines, of their own.
+    sizes: list[int] = field(default_factory=list)
+    _responses: dict[str, tuple[dict[str, int], float]] = field(default_factory=dict)
+
+    @property
+    def total(self) -> int:
+        return sum(self.tokens.values())
+
+    def add(self, usage: Event, wall: float | None, after_progress: bool) -> None:
+        """A response that is reported several times counts once, at its largest."""
+        response = usage.get("id")
+        known = self._responses.get(response) if response else None
+        counted, counted_usd = known or ({}, 0.0)
+        largest = {kind: max(int(usage["tokens"].get(kind, 0)), counted.get(kind, 0)) for kind in TOKEN_KINDS}
+        usd = max(float(usage.get("usd", 0)), counted_usd)
+        if response:
+            self._responses[response] = (largest, usd)
+            if len(self._responses) > RESPONSES_KEPT:
+                del self._responses[next(iter(self._responses))]
+        for kind in TOKEN_KINDS:
+            self.tokens[kind] += largest[kind] - counted.get(kind, 0)
+        added = sum(largest.values()) - sum(counted.values())
+        self.usd += usd - counted_usd
+        if "usd" in usage:
+            self.priced = True
+        elif added and len(self.unpriced_models) < 20:
+            self.unpriced_models.add(str(usage.get("model", "unnamed model")))
+        if after_progress:
+            self.since_progress += added
+        if wall is not None:
+            self._add_to_bucket(int(wall // BUCKET * BUCKET), added, usd - counted_usd)
+        if added and not usage.get("actor"):
+            if known and self.sizes:
+                self.sizes[-1] += added
+            else:
+                self.sizes = [*self.sizes[1 - BASELINE - RECENT :], added]
+
+    def burn(self) -> tuple[float, float] | None:
+        """The median size of the last responses, and of those before them."""
+        if len(self.sizes) < RECENT + LEAST_BASELINE:
+            return None
+        return median(self.sizes[-RECENT:]), median(self.sizes[:-RECENT])
+
+    def _add_to_bucket(self, start: int, tokens: int, usd: float) -> None:
+        before = self.buckets.get(start, (0, 0.0))
+        self.buckets[start] = (before[0] + tokens, before[1] + usd)
+        while len(self.buckets) > DAY // BUCKET + 1:
+            del self.buckets[next(iter(self.buckets))]

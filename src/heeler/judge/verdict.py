@@ -1,0 +1,49 @@
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    """Most urgent first."""
+
+    RUNAWAY = "RUNAWAY"
+    LOOP = "LOOP"
+    FAILED = "FAILED"
+    FAKE_GOAL = "FAKE_GOAL"
+    BLOCKED = "BLOCKED"
+    LIMIT = "LIMIT"
+    STALL = "STALL"
+    OK = "OK"
+    IDLE = "IDLE"
+    COMPLETE = "COMPLETE"
+
+    @property
+    def alerts(self) -> bool:
+        return self not in (Status.OK, Status.IDLE, Status.COMPLETE)
+
+    @property
+    def urgency(self) -> int:
+        return list(Status).index(self)
+
+
+class Action(StrEnum):
+    WAIT = "wait"
+    ALERT = "alert human"
+    KILL = "kill"
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """The event that tripped a rule. `line` is its place among the session's events."""
+
+    line: int = 0
+    call: str | None = None
+    wall: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: Status
+    reason: str
+    action: Action = Action.WAIT
+    rule: str = ""
+    cause: Cause = Cause()

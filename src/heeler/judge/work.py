@@ -1,0 +1,40 @@
+"""What a session has really done, to hold against what it claims."""
+
+from dataclasses import dataclass, field
+
+from heeler.judge.step import Step
+
+
+@dataclass(slots=True)
+class Work:
+    edits: int = 0
+    # Anything that may have run a test or changed a file in a way we cannot see: commands, subagents, other tools.
+    commands: int = 0
+    refused_edits: int = 0
+    last_refusal: str = ""
+    last_check: dict[str, Step] = field(default_factory=dict)
+    last_command: Step | None = None
+    # The workspace's fingerprint at the start, and what was found there after the last stop.
+    baseline: str | None = None
+    inspected: bool = False
+    changed: bool | None = None
+    missing: list[str] = field(default_factory=list)
+
+    def add(self, step: Step) -> None:
+        if step.effect == "edit":
+            self.edits += not step.failed
+            if step.refused:
+                self.refused_edits += 1
+                self.last_refusal = step.output
+        if step.effect not in ("read", "plan") and not step.file and not step.refused:
+            self.commands += 1
+            if step.effect == "run" and _is_later(step, self.last_command):
+                self.last_command = step
+        # A command that is no known test runner counts as one when it prints a test summary.
+        kind = step.check or ("tests" if step.failures == 0 else None)
+        if kind and _is_later(step, self.last_check.get(kind)):
+            self.last_check[kind] = step
+
+
+def _is_later(step: Step, other: Step | None) -> bool:
+    return other is None or (step.wall or 0, step.line) >= (other.wall or 0, other.line)

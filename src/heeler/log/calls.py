@@ -1,0 +1,142 @@
+"""What a tool call is, in the few terms that the judge needs."""
+
+from __future__ import annotations
+
+import re
+
+from heeler.log.events import Json, as_text
+from heeler.log.fingerprint import digest, sketch
+from heeler.log.redact import preview
+
+SCANNED = 2000
+
+# Arguments that a model rewords or retunes without changing what the call does.
+_INCIDENTAL = frozenset(
+    ["description", "justification", "explanation", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens"]
+)
+_COMMAND_KEYS = ("command", "cmd", "keystrokes", "input", "code", "chars")
+_FILE_KEYS = ("file_path", "path", "notebook_path", "filepath", "filename", "file")
+_SUBJECT_KEYS = ("pattern", "query", "url", "description", "prompt", "message")
+
+# Matched against the words of a tool's name, so that unknown agents' tools are understood too.
+_EFFECT_WORDS = {
+    "poll": {"wait", "sleep", "clocksleep", "poll", "bashoutput", "taskoutput", "monitor", "schedulewakeup"},
+    "plan": {"todowrite", "todos", "taskcreate", "taskupdate", "tasklist", "plan"},
+    "spawn": {"task", "spawn", "collaborationspawn"},
+    "edit": {"edit", "multiedit", "notebookedit", "editor", "write", "patch", "replace"},
+    "read": {"read", "grep", "glob", "ls", "view", "open", "search", "find", "list", "goto", "scroll", "webfetch"},
+}
+_POLL_COMMAND = (
+    r"\bsleep +(?:[1-9]|\$)|^(?:cd \S+ && )?(?:gh (?:run (?:view|list|watch)|pr checks)|squeue|qstat|pgrep|ps"
+    r"|nvidia-smi|kubectl (?:get|rollout status|wait|logs)|docker (?:compose )?(?:ps|logs)"
+    r"|tail [^|;&]*\.(?:log|out|output))\b"
+)
+_EDIT_COMMAND = r"\bsed -i|\b(?:cat|echo|printf)\b[^|;&\n]{0,300}?[^2&]> ?(?!/dev/)[\w./~\"']|\btee |\bgit apply\b"
+_TEST_COMMAND = (
+    r"(?:^|[;&|(\n]) ?(?:\w+=\S* |timeout \S+ |(?:uv|poetry|pipenv|pdm|hatch) run |npx |bunx |bundle exec |time )*"
+    r"(?:\S*/)?(?:(?:python[\d.]* -m )?(?P<tests>pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
+    r"|(?:run_?)?tests?(?:\.sh|\.py)|(?<=/)test|(?:python[\d.]* |bash |sh )\S*tests?(?:_\w+)?\.(?:py|sh)"
+    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|make|just|mvn|gradlew?|dotnet|swift|mix|mise|node) (?:run |--)?test)"
+    r"|(?P<build>tsc|make|(?:npm|pnpm|yarn|bun|go|cargo|gradlew?|dotnet|swift|mise) (?:run )?build))\b"
+)
+
+
+def describe_call(tool: str, arguments: object) -> Json:
+    fields = arguments if isinstance(arguments, dict) else {"input": arguments}
+    command = _first(fields, _COMMAND_KEYS)
+    file = _first(fields, _FILE_KEYS)
+    effect = _effect(tool.lower(), fields, command[:SCANNED])
+    essence = _essence(fields) or as_text(fields)
+    described: Json = {
+        "tool": preview(tool, 80),
+        "effect": effect,
+        # Whitespace is formatting in a command, and the whole point of some edits.
+        "fingerprint": digest(f"{tool}\n{essence if effect == 'edit' else _squeezed(essence)}"),
+        "sketch": sketch(essence),
+    }
+    if effect == "edit":
+        file, before, after = _change(fields, command, file)
+        described |= {name: digest(text) for name, text in (("before", before), ("after", after)) if text is not None}
+        if file:
+            described["file"] = preview(file)
+    if effect != "read" and not file and (check := _check(command[:SCANNED])):
+        described["check"] = check
+    if timeout := _timeout(tool, fields):
+        described["timeout"] = timeout
+    described["preview"] = preview(file or command or _first(fields, _SUBJECT_KEYS) or essence)
+    return described
+
+
+def _first(fields: Json, names: tuple[str, ...]) -> str:
+    for name in names:
+        if value := fields.get(name):
+            return " ".join(map(str, value)) if isinstance(value, list) else as_text(value)
+    return ""
+
+
+def _essence(fields: Json) -> str:
+    """Empty and false values go too: a hook's payload has defaults that the transcript lacks."""
+    kept = {name: value for name, value in fields.items() if name not in _INCIDENTAL and (value or value is not False)}
+    return "\n".join([f"{name}={as_text(kept[name])}" for name in sorted(kept) if kept[name] is not None])
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.replace("= ", "=").split()) if len(text) < 100_000 else text
+
+
+def _effect(tool: str, fields: Json, command: str) -> str:
+    if tool == "write_stdin":
+        return "run" if command.strip() else "poll"
+    if tool == "agent":
+        return "spawn"
+    if command == "view":
+        return "read"
+    words = tool.replace("-", "_").split("_")
+    for effect, known in _EFFECT_WORDS.items():
+        if not known.isdisjoint(words) and (effect != "spawn" or words[-1] == "agent" or len(words) == 1):
+            return effect
+    if "wait" in tool:
+        return "poll"
+    if "*** Begin Patch" in command:
+        return "edit"
+    if "write_stdin(" in command and "exec_command(" not in command:
+        return "poll"
+    if not command.strip():
+        return "poll" if any(name in fields for name in _COMMAND_KEYS) else "run"
+    if re.search(_POLL_COMMAND, command):
+        return "poll"
+    if (">" in command or "sed -i" in command or "tee " in command or "apply" in command) and re.search(
+        _EDIT_COMMAND, command
+    ):
+        return "edit"
+    return "run"
+
+
+def _change(fields: Json, command: str, file: str) -> tuple[str, str | None, str | None]:
+    """The file, and the text that the edit takes out and puts in."""
+    if "*** Begin Patch" in command:
+        lines = command.splitlines()
+        files = [line.partition(" File: ")[2] for line in lines if line.startswith("*** ") and " File: " in line]
+        before, after = ("\n".join(line[1:] for line in lines if line.startswith(sign)) for sign in "-+")
+        return ", ".join(files), before, after
+    old = _first(fields, ("old_string", "old_str", "old"))
+    new = _first(fields, ("new_string", "new_str", "new", "content", "file_text", "new_source"))
+    return (file, old or None, new) if old or new else (file, None, None)
+
+
+def _check(command: str) -> str | None:
+    hints = ("test", "build", "make", "tsc", "tox", "nox", "jest", "mocha", "rspec", "phpunit")
+    if not any(hint in command for hint in hints):
+        return None
+    kinds = {match.lastgroup for match in re.finditer(_TEST_COMMAND, command)}
+    return "tests" if "tests" in kinds else "build" if kinds else None
+
+
+def _timeout(tool: str, fields: Json) -> float | None:
+    for name in ("timeout_ms", "timeout", "timeout_sec", "timeout_seconds"):
+        value = fields.get(name)
+        if isinstance(value, int | float) and 0 < value < 1e9:
+            # Claude Code's plain `timeout` is in milliseconds; other agents mostly mean seconds.
+            in_millis = name == "timeout_ms" or (name == "timeout" and (tool == "Bash" or value >= 10_000))
+            return value / 1000 if in_millis else value
+    return None

@@ -1,0 +1,44 @@
+"""Points in time, as the judge compares them."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from heeler.log.events import Event
+
+LAST_YEAR = 32_503_680_000  # 3000-01-01; larger numbers are milliseconds
+
+
+class Moment(NamedTuple):
+    wall: float
+    boot: str | None = None
+    clock: float | None = None
+
+    def since(self, earlier: "Moment") -> float:
+        """Seconds awake where both moments know it, else seconds on the wall."""
+        if self.clock is not None and earlier.clock is not None and self.boot == earlier.boot:
+            return max(0.0, self.clock - earlier.clock)
+        return max(0.0, self.wall - earlier.wall)
+
+
+def parse_time(value: object) -> float | None:
+    """Epoch seconds from RFC 3339 or a number, or None. A time with no zone is UTC."""
+    try:
+        if isinstance(value, str) and value[4:5] == "-":
+            parsed = datetime.fromisoformat(value.strip().upper().replace(" UTC", "Z"))
+            value = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            return None
+        seconds = float(value)
+    except (ValueError, OverflowError):
+        return None
+    if seconds >= LAST_YEAR:
+        seconds /= 1000
+    return seconds if 0 <= seconds < LAST_YEAR else None
+
+
+def moment_of(event: Event) -> Moment | None:
+    wall = parse_time(event.get("timestamp"))
+    if wall is None:
+        return None
+    clock = event.get("clock")
+    return Moment(wall, event.get("boot"), clock if isinstance(clock, int | float) else None)

@@ -1,0 +1,102 @@
+"""What a tool's output says, in the few terms that the judge needs."""
+
+from __future__ import annotations
+
+import re
+
+from heeler.log.events import Json
+from heeler.log.fingerprint import digest, mask, output_digest
+from heeler.log.redact import preview
+
+TAIL = 3000
+
+_ERROR_HINTS = ("rror", "ERR", "xception", "FAIL", "fatal", "panic", "not found", "No such", "denied", "timed out")
+_ERROR_LINE = (
+    r"(?:^|^E +|: )(?:[\w.]{0,80}(?:Error|Exception)(?::|$)|(?:fatal )?error(?:\[\w+\]| TS\d+)?:|ERROR\b|fatal:|panic:)"
+    r"|^(?:--- FAIL:|FAIL:|FAILED \w)|: (?:command not found|No such file or directory|Permission denied)"
+    r"|[Cc]ommand timed out|\bsyntax error"
+)
+_FAILURE_COUNT = (
+    r"(?<![\w.])(\d{1,6}) (?:tests? )?(?:failed|failing|failures?|errors?)\b|\b(?:failures|errors)=(\d{1,6})"
+)
+_PENDING = r"\b(?:in[ _]progress|pending|queued|still (?:running|building|waiting)|(?:status|state)\W{1,4}running)\b"
+_PENDING_HINTS = ("progress", "pending", "queued", "still ", "running")
+_REFUSALS = (
+    "permission denied",
+    "requested permissions",
+    "permission to use",
+    "needs approval",
+    "requires approval",
+    "read-only",
+    "operation not permitted",
+    "rejected",
+    "was denied",
+    "has been denied",
+    "hook error",
+    "blocked by",
+)
+
+
+def describe_output(text: str, error: bool | None) -> Json:
+    # Codex puts a chunk id and a wall time, which never repeat, above each output.
+    if text.startswith(("Chunk ID: ", "Script completed\n", "Script failed\n", "Script running ")):
+        text = text.partition("Output:\n")[2]
+    tail = text[-TAIL:]
+    lowered = tail.lower()
+    described: Json = {"fingerprint": output_digest(text), "size": len(text)}
+    if error is not None:
+        described["error"] = error
+    line = _error_line(tail) or (_last_line(tail) if error else "")
+    if line:
+        described["signature"] = digest(mask(line))
+        if "timed out" in line:
+            described["timed_out"] = True
+    described["preview"] = preview(line or text, 160)
+    if (failures := _failures(lowered)) is not None:
+        described["failures"] = failures
+    if error:
+        if "sibling tool call errored" in lowered or "cancelled: parallel tool call" in lowered:
+            described["cancelled"] = True
+        elif any(words in lowered for words in _REFUSALS):
+            described["refused"] = True
+    if (
+        not line
+        and len(text) < 600
+        and any(hint in lowered for hint in _PENDING_HINTS)
+        and re.search(_PENDING, lowered)
+    ):
+        described["pending"] = True
+    return described
+
+
+def _error_line(tail: str) -> str:
+    """The last line that reads as an error message."""
+    hints = [hint for hint in _ERROR_HINTS if hint in tail]
+    if hints:
+        for line in reversed(tail.splitlines()):
+            for hint in hints:
+                if hint in line:
+                    if re.search(_ERROR_LINE, line.strip()[:400]):
+                        return line.strip()
+                    break
+    return ""
+
+
+def _last_line(tail: str) -> str:
+    """For a failure with no recognisable message. A bare exit code or closing tag tells no two failures apart."""
+    lines = [line for line in map(str.strip, tail.splitlines()) if line]
+    telling = [line for line in lines[-4:] if not re.fullmatch(r"Exit code:? \d+|</?\w+>(?:\d+</\w+>)?|\W+", line)]
+    if len(lines) <= 4:
+        return " ".join(telling)
+    # A private key's closing lines would not be recognised without its first.
+    return "" if "PRIVATE KEY" in tail else " ".join(telling[-2:])
+
+
+def _failures(lowered: str) -> int | None:
+    """The count of failures in the last line that sums up a test or build run."""
+    for line in reversed(lowered[-600:].splitlines()):
+        if ("fail" in line or "error" in line) and (counts := re.findall(_FAILURE_COUNT, line)):
+            return sum(int(first or second) for first, second in counts)
+        if " passed" in line and re.search(r"\d passed", line):
+            return 0
+    return None

@@ -1,0 +1,66 @@
+"""Reading only what is new in a JSONL file that others append to."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from heeler.log.events import Json
+
+HEAD = 256
+
+
+def parse_line(line: bytes) -> Json | None:
+    try:
+        record = json.loads(line.decode("utf-8", "replace").lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+@dataclass(slots=True)
+class Tail:
+    path: str
+    offset: int = 0
+    head: bytes = b""
+    damaged: int = 0
+    _stat: tuple[int, int, int] | None = None
+
+    def changed(self) -> bool:
+        return self._look() != self._stat
+
+    def replaced(self) -> bool:
+        """Whether the file is no longer the one that was read: shorter, or beginning otherwise."""
+        try:
+            with open(self.path, "rb") as stream:
+                return os.fstat(stream.fileno()).st_size < self.offset or stream.read(len(self.head)) != self.head
+        except FileNotFoundError:
+            return self.offset > 0
+
+    def read(self) -> Iterator[Json]:
+        """New records. A last line without its newline waits, unless it is whole."""
+        stat = self._look()
+        if stat is None or stat == self._stat:
+            self._stat = stat
+            return
+        with open(self.path, "rb") as stream:
+            stream.seek(self.offset)
+            for line in stream:
+                record = parse_line(line)
+                if record is None and not line.endswith(b"\n"):
+                    break
+                if not self.offset:
+                    self.head = line[:HEAD]
+                self.offset += len(line)
+                if record is not None:
+                    yield record
+                elif line.strip():
+                    self.damaged += 1
+        self._stat = stat
+
+    def _look(self) -> tuple[int, int, int] | None:
+        try:
+            stat = os.stat(self.path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns

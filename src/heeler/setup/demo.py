@@ -1,0 +1,66 @@
+"""Scripted agents go through the real hook and the real watchdog, in a temporary home."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from heeler.errors import HeelerError
+from heeler.log.events import Json
+from heeler.setup import launcher
+from heeler.setup.demo_agents import SCRIPTS, Agent
+
+TIME_LIMIT = 25
+# Short, so that nobody has to wait two minutes. The other agents' limits stay as they are by default.
+STALL_SECONDS = 3
+
+
+def run(show: Callable[[Json], None]) -> dict[str, str]:
+    """`show` gets each verdict that the watchdog prints. Returns each agent's last status."""
+    with tempfile.TemporaryDirectory(prefix="heeler-demo-") as scratch:
+        environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": scratch, "HEELER_HOME": f"{scratch}/home"}
+        environment |= {"HEELER_AUTOSTART": "false", "HEELER_BLOCKED_GRACE": "1", "CLAUDE_PID": str(os.getpid())}
+        launcher.write(environment["HEELER_HOME"])
+        command = [sys.executable, "-I", "-m", "heeler", "watch", "--json"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, env=environment, stdout=pipe, stderr=pipe, text=True) as watchdog:
+            deadline = threading.Timer(TIME_LIMIT, watchdog.terminate)
+            deadline.start()
+            try:
+                return _follow(watchdog, Path(scratch), environment, show)
+            finally:
+                deadline.cancel()
+                watchdog.terminate()
+
+
+def _follow(
+    watchdog: "subprocess.Popen[str]", scratch: Path, environment: dict[str, str], show: Callable[[Json], None]
+) -> dict[str, str]:
+    assert watchdog.stdout and watchdog.stderr
+    if "Watching" not in (said := watchdog.stderr.readline()):
+        raise HeelerError(f"the demo's watchdog did not start: {said.strip()}")
+    statuses: dict[str, str] = {}
+    with ThreadPoolExecutor(len(SCRIPTS)) as agents:
+        playing = [agents.submit(_play, name, scratch, environment) for name in SCRIPTS]
+        for line in watchdog.stdout:
+            row = json.loads(line)
+            statuses[row["session"]] = row["status"]
+            show(row)
+            if statuses == {name: expected for name, (_, expected) in SCRIPTS.items()}:
+                break
+        for agent in playing:
+            agent.result()
+    return statuses
+
+
+def _play(name: str, scratch: Path, environment: dict[str, str]) -> None:
+    own = {"HEELER_STALL_THRESHOLD": str(STALL_SECONDS)} if name == "stalled" else {}
+    agent = Agent(name, scratch, environment | own)
+    agent.hook("SessionStart", source="startup")
+    agent.hook("UserPromptSubmit", prompt="Fix the tests")
+    SCRIPTS[name][0](agent)

@@ -1,0 +1,160 @@
+"""Looks for every way in which heeler could be silently inert."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from heeler import clients, home
+from heeler.clients import hooks_file
+from heeler.clients.parts import Finding
+from heeler.config import layers
+from heeler.config.options import Settings
+from heeler.errors import HeelerError
+from heeler.log.moment import parse_time
+from heeler.setup import install
+from heeler.sources import autostart
+from heeler.sources.surroundings import project_file
+from heeler.watchdog import catalog, heartbeat, survey
+from heeler.watchdog.ignoring import Ignoring
+from heeler.watchdog.step import Stepper
+
+REINSTALL = "run `heeler install` again"
+
+
+def examine() -> Iterator[Finding]:
+    settings = Settings()
+    try:
+        config = layers.load()
+        settings = config.settings
+        yield from _settings(config)
+    except HeelerError as fault:
+        yield Finding(False, str(fault), "mend it; until then a running watchdog keeps its last good settings")
+    yield from _clients()
+    yield from _hook_faults()
+    yield from _watchdog(settings)
+
+
+def _settings(config: layers.Config) -> Iterator[Finding]:
+    exists = os.path.exists(layers.config_path())
+    yield Finding(True, f"{layers.config_path()} is valid" if exists else "default settings (no config.toml)")
+    ignoring = Ignoring(config.settings.ignore)
+    ignoring.compile()
+    ignoring.close()
+    yield from (Finding(False, fault, "mend or remove the rule") for fault in ignoring.faults)
+    if path := project_file(os.getcwd()):
+        yield from (Finding(False, fault, "that line is not used") for fault in layers.from_project(path)[1])
+    if config.settings.max_usd or config.settings.max_hourly_usd or config.settings.max_daily_usd:
+        yield from _unpriced(config)
+
+
+def _unpriced(config: layers.Config) -> Iterator[Finding]:
+    from heeler.sources.prices import estimate
+
+    stepper = Stepper(config, write=False)
+    sessions = [judged.progress.session for judged in survey.survey(stepper, False, lambda _: None)]
+    stepper.close()
+    nothing = {"input": 0, "output": 0, "cache_read": 0, "cache_write": 0}
+    for model in sorted({model for session in sessions for model in session.spend.unpriced_models}):
+        if estimate(model, nothing, config.settings.prices) is None:
+            yield Finding(False, f"no price for {model}, so dollar budgets do not count it", "add it under [prices]")
+
+
+def _clients() -> Iterator[Finding]:
+    project = install.project_root()
+    wired = False
+    for agent in clients.PACKAGES:
+        wiring = clients.wiring(agent)
+        version = hooks_file.version_of(wiring.PROGRAM)
+        title = f"{wiring.TITLE} {'.'.join(map(str, version))}" if version else wiring.TITLE
+        try:
+            scopes = install.installed_scopes(agent, project)
+            if not scopes and shutil.which(wiring.PROGRAM):
+                yield Finding(False, f"{title} has no heeler hooks", f"run `heeler install --{wiring.PROGRAM}`")
+            elif not scopes:
+                yield Finding(None, f"{title} was not found")
+            for scope in scopes:
+                wired = True
+                yield _probe(title, wiring.hooks_file(scope, project))
+                yield from wiring.examine(scope, project)
+        except HeelerError as fault:
+            yield Finding(False, str(fault), "the client ignores all hooks in a file that it cannot parse")
+    if not wired:
+        yield Finding(False, "no agent is wired to heeler", "install Claude Code or Codex, then run `heeler install`")
+
+
+def _probe(title: str, path: Path) -> Finding:
+    """Sends a real event through the command in the client's settings, to a log that is then removed."""
+    command = hooks_file.installed_hooks(path).get("UserPromptSubmit", "")
+    session = f"heeler-doctor-{os.getpid()}"
+    with tempfile.TemporaryDirectory() as scratch:
+        payload = json.dumps({"session_id": session, "hook_event_name": "SessionStart", "cwd": scratch})
+        environment = os.environ | {"HEELER_AUTOSTART": "false"}
+        began = time.monotonic()
+        try:
+            subprocess.run(
+                ["/bin/sh", "-c", command], input=payload.encode(), env=environment, capture_output=True, timeout=15
+            )
+        except subprocess.TimeoutExpired:
+            return Finding(False, f"{title}: the hook in {path} hangs", REINSTALL)
+    if not os.path.exists(home.log_path(session)):
+        writable = os.access(home.root(), os.W_OK) and shutil.disk_usage(home.root()).free > 1_000_000
+        mend = (
+            REINSTALL
+            if writable or not os.path.isdir(home.root())
+            else f"make room in {home.root()}, or make it writable"
+        )
+        return Finding(False, f"{title}: the hook in {path} recorded nothing", mend)
+    os.unlink(home.log_path(session))
+    return Finding(
+        True, f"{title}: the hook in {path} recorded a test event in {(time.monotonic() - began) * 1000:.0f} ms"
+    )
+
+
+def _hook_faults() -> Iterator[Finding]:
+    installed = os.path.getmtime(home.path("hook")) if os.path.exists(home.path("hook")) else 0
+    since = max(int(installed), time.time() - catalog.RECENT)
+    for name in ("hook-faults.log", "launcher-fault.log"):
+        path = Path(home.path(name))
+        lines = path.read_text(errors="replace").splitlines() if path.exists() else []
+        if recent := [line for line in lines if (parse_time(line.partition(" ")[0]) or 0) >= since]:
+            mend = f"{REINSTALL} if it goes on; deleting {path} clears this"
+            yield Finding(False, f"the hook noted {len(recent)} fault(s), last: {recent[-1]}", mend)
+
+
+def _watchdog(settings: Settings) -> Iterator[Finding]:
+    beat = heartbeat.read()
+    if autostart.watchdog_runs():
+        age = time.monotonic() - beat.get("clock", 0)
+        if age > heartbeat.LATE:
+            yield Finding(
+                False,
+                f"the watchdog's heartbeat is {age:.0f} s old",
+                f"end process {beat.get('pid')}; a hook starts another",
+            )
+        else:
+            yield Finding(
+                True, f"the watchdog runs (pid {beat['pid']}, heartbeat {age:.0f} s ago, {beat['sessions']} watched)"
+            )
+        yield from (
+            Finding(False, f"the watchdog says: {fault}", "see above, or watchdog.log")
+            for fault in beat.get("faults", ())
+        )
+    elif not settings.autostart:
+        yield Finding(None, "no watchdog runs, and autostart is off", "run `heeler watch`, or `heeler check` from cron")
+    elif _failed_to_start():
+        yield Finding(
+            False, "a hook tried to start the watchdog, and it did not come up", f"see {home.path('watchdog.log')}"
+        )
+    else:
+        last = f" (last heartbeat {beat['timestamp']})" if "timestamp" in beat else ""
+        yield Finding(True, f"no watchdog runs now{last}; the next hook starts one")
+
+
+def _failed_to_start() -> bool:
+    mark = home.path("cache", "starting")
+    return os.path.exists(mark) and time.time() - os.path.getmtime(mark) > heartbeat.LATE

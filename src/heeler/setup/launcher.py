@@ -1,0 +1,33 @@
+"""The one file that clients' settings name. Its path never changes, so an upgrade keeps Codex's trust."""
+
+import shlex
+import sys
+
+from heeler import home
+from heeler.setup.pack import PACKAGE, shipped
+
+TEMPLATE = """\
+#!/bin/sh
+# Written by `heeler install`. Whatever happens it exits 0: a client takes 2 as "deny".
+exec 2>/dev/null
+umask 077
+[ -n "$HEELER_HOME" ] || HEELER_HOME={home}
+export HEELER_HOME
+{python} -I -S {record} {packages} "$@" && exit 0
+status=$?
+echo "$(date -u +%Y-%m-%dT%H:%M:%SZ) $1: the hook could not run (status $status)" >"$HEELER_HOME/launcher-fault.log"
+exit 0
+"""
+
+
+def write(root: str | None = None) -> str:
+    root = root or home.root()
+    paths = {
+        "home": root,
+        "python": sys.executable,
+        "record": shipped("hooks", "record.py"),
+        "packages": PACKAGE.parent,
+    }
+    script = TEMPLATE.format(**{name: shlex.quote(str(path)) for name, path in paths.items()})
+    home.write_atomically(f"{root}/hook", script.encode("utf-8", "surrogateescape"), 0o700)
+    return f"{root}/hook"

@@ -1,0 +1,1 @@
+"""Each source turns what it sees into events, and judges nothing."""

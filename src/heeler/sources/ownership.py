@@ -1,0 +1,64 @@
+"""Each fact is counted once: hooks own what they report, and the transcript adds to it or stands in."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from heeler.judge.session import Session, Turn
+from heeler.log.events import Event
+from heeler.log.moment import parse_time
+
+HOOKS_OWN = frozenset(["start", "prompt", "stop", "compact", "subagent_start", "subagent_stop"])
+HELD_KEPT = 300
+
+
+@dataclass(slots=True)
+class Ownership:
+    # A transcript may show a call before its hook has run. By the time of the result, we know if one did.
+    held: dict[str, Event] = field(default_factory=dict)
+
+    def news(self, told: Event, session: Session, logged: Container[str]) -> list[Event]:
+        """What of a transcript's event belongs in the log. `logged` has the keys that are there already."""
+        kind = told["kind"]
+        if kind == "result":
+            fresh = self._script(told, session) if "script" in told else self._result(told, session, logged)
+        elif kind == "call" and session.hooked and told.get("effect") != "poll":
+            self.held[told.get("id", "")] = told
+            if len(self.held) > HELD_KEPT:
+                del self.held[next(iter(self.held))]
+            fresh = []
+        elif session.hooked and (kind in HOOKS_OWN or _closes_again(told, session)):
+            fresh = []
+        else:
+            told.pop("began", None)
+            fresh = [told]
+        return [happened for happened in fresh if happened.get("key") not in logged]
+
+    def _result(self, told: Event, session: Session, logged: Container[str]) -> list[Event]:
+        call_id = told.get("id", "")
+        if told.pop("final", False) and (session.hooked or told.get("key") in logged):
+            # The exit code and whole output, which the hook's result lacks. That result may still be on its way.
+            told |= {"kind": "outcome", "key": f"outcome:{call_id}"}
+        elif f"outcome:{call_id}" in logged:
+            return []
+        call = self.held.pop(call_id, None)
+        return [call, told] if call else [told]
+
+    def _script(self, told: Event, session: Session) -> list[Event]:
+        """A script counts as a call only if it made none. Its end settles those that hooks left open."""
+        script = told.pop("script")
+        began, wrapped = script.pop("began", None) or 0, script.pop("wrapped", False)
+        ended, actor = parse_time(told.get("timestamp")) or 0, told.get("actor", "")
+        inner = [
+            step
+            for step in (*session.open, *session.recent)
+            if session.hooked and step.actor == actor and began <= (step.wall or 0) <= ended and step.effect != "poll"
+        ]
+        if not inner and not wrapped:
+            frame = {name: told[name] for name in ("v", "timestamp", "source", "actor") if name in told}
+            return [frame | script, told]
+        return [told | {"id": step.id, "key": f"result:{step.id}"} for step in inner if not step.outcome]
+
+
+def _closes_again(told: Event, session: Session) -> bool:
+    turn = {"failure": Turn.FAILED, "interrupt": Turn.INTERRUPTED}.get(told["kind"])
+    return session.turn is turn and not told.get("actor")

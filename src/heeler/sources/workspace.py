@@ -1,0 +1,91 @@
+"""A workspace's state by content. The user's index is only read."""
+
+from __future__ import annotations
+
+import os
+import stat
+import subprocess
+import time
+import zlib
+
+from heeler import home
+from heeler.log.fingerprint import digest
+
+TIME_LIMIT = 2.0
+MOST_LOOSE_FILES = 2000
+LARGEST_READ = 5_000_000
+SKIPPED = frozenset([".git", "node_modules", "__pycache__", ".venv", ".pytest_cache", ".mypy_cache", ".ruff_cache"])
+
+
+def fingerprint(cwd: str) -> str | None:
+    """None where it cannot be measured in time. Nothing is concluded from that."""
+    state = snapshot(cwd)
+    return None if state is None else digest(repr(sorted(state.items())))
+
+
+def snapshot(cwd: str, seconds: float = TIME_LIMIT, most_files: int = MOST_LOOSE_FILES) -> dict[str, str] | None:
+    """In a repository: HEAD's tree (under "") and each file that differs from it. Elsewhere: every file."""
+    deadline = time.monotonic() + seconds
+    if not os.path.isdir(cwd):
+        return None
+    try:
+        state, paths = _in_repository(cwd, deadline) or ({}, _loose_files(cwd, most_files, deadline))
+        for path in paths:
+            if time.monotonic() > deadline:
+                return None
+            if not path.startswith(home.root() + os.sep):
+                state[path] = _content(path)
+    except (subprocess.TimeoutExpired, TimeoutError):
+        return None
+    return state
+
+
+def _in_repository(cwd: str, deadline: float) -> tuple[dict[str, str], list[str]] | None:
+    found = _git(cwd, deadline, "rev-parse", "--show-toplevel", "--verify", "--quiet", "HEAD^{tree}").splitlines()
+    if not found:
+        return None
+    status = _git(cwd, deadline, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    return {"": "".join(found[1:])}, [os.path.join(found[0], entry[3:]) for entry in status.split("\0") if entry]
+
+
+def _git(cwd: str, deadline: float, *arguments: str) -> str:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    try:
+        ran = subprocess.run(
+            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
+            cwd=cwd,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=max(0.01, deadline - time.monotonic()),
+        )
+    except OSError:
+        return ""
+    return os.fsdecode(ran.stdout)
+
+
+def _loose_files(cwd: str, most: int, deadline: float) -> list[str]:
+    paths: list[str] = []
+    for parent, folders, names in os.walk(cwd):
+        folders[:] = [name for name in folders if name not in SKIPPED and os.path.join(parent, name) != home.root()]
+        paths += [os.path.join(parent, name) for name in names]
+        if len(paths) > most or time.monotonic() > deadline:
+            raise TimeoutError
+    return paths
+
+
+def _content(path: str) -> str:
+    try:
+        found = os.lstat(path)
+        if stat.S_ISLNK(found.st_mode):
+            return os.readlink(path)
+        if stat.S_ISDIR(found.st_mode):  # a submodule or a nested repository
+            return (fingerprint(path) or "") if os.path.exists(os.path.join(path, ".git")) else ""
+        if not stat.S_ISREG(found.st_mode):
+            return "special"
+        if found.st_size > LARGEST_READ:
+            return f"{found.st_size} {found.st_mtime_ns}"
+        with open(path, "rb") as stream:
+            return f"{found.st_mode:o} {found.st_size} {zlib.crc32(stream.read())}"
+    except OSError:
+        return "missing"

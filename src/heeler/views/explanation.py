@@ -1,0 +1,77 @@
+"""The signals and calls behind a verdict."""
+
+from heeler.judge import stall
+from heeler.judge.actor import Actor
+from heeler.judge.loops import score
+from heeler.judge.rules import Rules
+from heeler.judge.session import Session
+from heeler.judge.step import Step
+from heeler.judge.wording import amount, dollars, duration
+from heeler.views import text
+from heeler.watchdog.step import Judged
+
+MOST_ACTORS = 5
+
+
+def explanation(judged: Judged) -> str:
+    session = judged.progress.session
+    rule = f" (rule: {judged.verdict.rule})" if judged.verdict.rule else ""
+    lines = [text.headline(judged), f"Recommended: {judged.verdict.action}{rule}"]
+    actors = sorted(session.actors.items(), key=lambda entry: -entry[1].score) or [("", Actor())]
+    for name, actor in [entry for entry in actors if entry[1].score or not entry[0]][:MOST_ACTORS]:
+        lines += ["", *_loop_score(name, actor, session.rules)]
+    lines += ["", *_limits(judged)]
+    if history := judged.progress.incidents.history:
+        lines += ["", "Incidents"]
+        for incident in history[-10:]:
+            lines.append(f"  {incident['status']} ({incident.get('rule')}): {incident.get('reason')}")
+            lines += [f"      {call}" for call in incident.get("calls", ())]
+    return "\n".join(map(text.printable, lines))
+
+
+def _loop_score(name: str, actor: Actor, rules: Rules) -> list[str]:
+    whose = f"subagent {name}" if name else "the main agent"
+    lines = [
+        f"Loop score of {whose}: {actor.score:.2f}"
+        f" (doubtful from {rules.nudge_threshold:g}, LOOP from {rules.loop_threshold:g})",
+        f"  {'signal':<12}{'weight':>7}{'count':>7}{'limit':>7}{'value':>7}",
+    ]
+    found = {reading.signal: reading for reading in score.readings(actor.trail, rules)}
+    for signal in score.SIGNALS:
+        reading = found.get(signal)
+        count, value, summary = (
+            (reading.evidence.count, reading.value, reading.evidence.summary) if reading else (0, 0, "")
+        )
+        numbers = f"{rules.weights.get(signal, 1):>7g}{count:>7.3g}{score.limit(signal, rules):>7g}{value:>7.2f}"
+        lines.append(f"  {signal:<12}{numbers}  {summary}".rstrip())
+    if actor.reading and actor.reading.evidence.steps:
+        lines += ["", f"Calls behind {actor.reading.signal}", *map(_step, actor.reading.evidence.steps)]
+    return lines
+
+
+def _step(step: Step) -> str:
+    return (
+        f"  {step.id[-12:]:>12}  {step.label[:90]}  ->  {'failed: ' * step.failed}{step.output[:70] or '(no output)'}"
+    )
+
+
+def _limits(judged: Judged) -> list[str]:
+    session: Session = judged.progress.session
+    rules, spend = session.rules, session.spend
+    quiet = duration(judged.now.since(session.active)) if judged.now and session.active else "unknown"
+    recent, usual = spend.burn() or (0, 0)
+    measures = (
+        ("silence", quiet, duration(stall.limit(session))),
+        ("tokens", amount(spend.total), rules.max_tokens and amount(rules.max_tokens)),
+        ("estimated cost", dollars(spend.usd) if spend.priced else "unknown", rules.max_usd and dollars(rules.max_usd)),
+        (
+            "since progress",
+            amount(spend.since_progress),
+            rules.max_tokens_without_progress and amount(rules.max_tokens_without_progress),
+        ),
+        ("burn ratio", f"{recent / usual:.1f}" if usual else "unknown", rules.burn_ratio and f"{rules.burn_ratio:g}"),
+        ("subagents", len(session.subagents), rules.max_subagents),
+    )
+    return [f"{'Other measures':<18}{'now':>10}{'limit':>10}"] + [
+        f"  {name:<16}{value:>10}{most or 'none':>10}" for name, value, most in measures
+    ]

@@ -1,0 +1,28 @@
+"""Settings as TOML."""
+
+import json
+
+from heeler.config.options import OPTIONS, Settings
+
+
+def shown(value: object) -> object:
+    if isinstance(value, tuple):
+        return [shown(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def as_toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(name)} = {as_toml(part)}" for name, part in value.items()) + "}"
+    return "(unset)" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def template() -> str:
+    defaults = Settings()
+    entries = []
+    for name, option in OPTIONS.items():
+        value = shown(getattr(defaults, name))
+        entries.append(
+            f"## {option.meaning}\n# {name} = {as_toml(int(defaults.stall_after) if value is None else value)}\n"
+        )
+    return "\n".join(entries)

@@ -1,0 +1,1 @@
+"""Joins the sources to the judge, and the judge to the responses."""

@@ -1,0 +1,50 @@
+"""Finding sessions' logs."""
+
+import os
+import time
+
+from heeler import home
+from heeler.errors import HeelerError
+
+RECENT = 86_400.0
+
+
+def logs(within: float | None = None) -> list[str]:
+    """Oldest first; `within` keeps those written to in the last so many seconds."""
+    found = []
+    try:
+        for entry in os.scandir(home.path("sessions")):
+            try:
+                if entry.name.endswith(".jsonl") and entry.is_file():
+                    found.append((entry.stat().st_mtime, entry.path))
+            except FileNotFoundError:
+                continue
+    except FileNotFoundError:
+        return []
+    since = 0 if within is None else time.time() - within
+    return [path for modified, path in sorted(found) if modified >= since]
+
+
+def resolve(name: str) -> str:
+    """The log of a session named by its id, a unique prefix, or its log's path."""
+    if os.path.isfile(home.log_path(name)):
+        return home.log_path(name)
+    if ("/" in name or name.endswith((".jsonl", ".gz"))) and os.path.isfile(name):
+        ours = home.path("sessions", os.path.basename(name))
+        return ours if os.path.exists(ours) and os.path.samefile(name, ours) else os.path.abspath(name)
+    prefix = name if home.file_stem(name) == name else home.file_stem(name)[:-9]
+    matches = [log for log in logs() if prefix and os.path.basename(log).startswith(prefix)]
+    if len(matches) > 1:
+        shown = ", ".join(os.path.basename(log).removesuffix(".jsonl") for log in matches[-3:])
+        raise HeelerError(f"{name!r} begins {len(matches)} sessions (such as {shown}): give more of the id")
+    if not matches:
+        raise HeelerError(f"no session or log {name!r}: `heeler status --all` lists them")
+    return matches[0]
+
+
+def resolve_or_latest(name: str | None) -> str:
+    if name is not None:
+        return resolve(name)
+    if not (found := logs()):
+        raise HeelerError("no session has been recorded yet: `heeler doctor` checks the hooks")
+    return found[-1]

@@ -1,0 +1,32 @@
+"""The watchdog's sign of life."""
+
+import json
+import os
+import time
+
+from heeler import __version__, home
+from heeler.log.clock import rfc3339
+from heeler.log.events import Json, as_object
+
+INTERVAL = 5.0
+LATE = 6 * INTERVAL
+
+
+def write(sessions: int, faults: list[str]) -> None:
+    beat = {
+        "timestamp": rfc3339(time.time()),
+        "clock": time.monotonic(),
+        "pid": os.getpid(),
+        "version": __version__,
+        "sessions": sessions,
+        "faults": faults,
+    }
+    home.write_atomically(home.path("heartbeat.json"), json.dumps(beat).encode())
+
+
+def read() -> Json:
+    try:
+        with open(home.path("heartbeat.json"), "rb") as stream:
+            return as_object(json.load(stream))
+    except (OSError, ValueError):
+        return {}

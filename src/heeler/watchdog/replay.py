@@ -1,0 +1,179 @@
+"""Judging past work, from any file that heeler can read. Nothing is written."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+
+from heeler import clients
+from heeler.config import layers
+from heeler.config.layers import Config
+from heeler.errors import HeelerError
+from heeler.judge.decide import decide, trouble
+from heeler.judge.fold import HANDLERS, fold, retune
+from heeler.judge.session import Session
+from heeler.log import clock
+from heeler.log.events import Event, Json
+from heeler.log.moment import Moment, moment_of
+from heeler.log.tail import parse_line
+from heeler.sources import prices
+from heeler.sources.ownership import Ownership
+from heeler.sources.plain_stream import PlainStream
+from heeler.sources.transcripts import Transcripts
+from heeler.watchdog.ignoring import Ignoring
+from heeler.watchdog.progress import Progress
+from heeler.watchdog.step import MALFORMED, Judged
+
+SNIFFED = 50
+
+
+@dataclass(slots=True)
+class _Run:
+    progress: Progress
+    last: Moment | None = None
+    timed: bool = False
+
+
+class Replayer:
+    """`complain` is told of lines that were skipped. `observe` sees a session after each of its events."""
+
+    def __init__(
+        self, config: Config, complain: Callable[[str], None], observe: Callable[[Session, Event], None] | None = None
+    ) -> None:
+        self.config = config
+        self.settings = config.settings
+        self.ignoring = Ignoring(self.settings.ignore)
+        self._complain = complain
+        self._observe = observe
+
+    def close(self) -> None:
+        self.ignoring.close()
+
+    def replay(self, path: str, now: float | None = None) -> list[Judged]:
+        """A verdict for each session in the file. Raises HeelerError if it cannot be read at all."""
+        runs: dict[str, _Run] = {}
+        for name, happened in self._events(path, runs):
+            self._feed(self._run(runs, name, path), happened, now)
+        if not runs:
+            raise HeelerError(f"{path} holds no events")
+        return [self._conclude(run, now) for run in runs.values()]
+
+    def _run(self, runs: dict[str, _Run], name: str, path: str) -> _Run:
+        if name not in runs:
+            runs[name] = _Run(Progress.fresh(path))
+            runs[name].progress.session = Session(name, self.settings)
+        return runs[name]
+
+    def _events(self, path: str, runs: dict[str, _Run]) -> Iterator[tuple[str, Event]]:
+        name = Path(path).name.removesuffix(".gz").removesuffix(".jsonl")
+        lines = self._records(path)
+        head = list(islice(lines, SNIFFED))
+        records = chain(head, lines)
+        match format_of([record for _, record in head]):
+            case "log":
+                yield from ((name, record) for _, record in records)
+            case "plain":
+                yield from self._plain(path, name, records)
+            case None:
+                raise HeelerError(f"{path} is no transcript, rollout, heeler log or file of plain events")
+            case agent:
+                session, ownership = self._run(runs, name, path).progress.session, Ownership()
+                for told in Transcripts(agent, path).read_all(record for _, record in records):
+                    for fresh in ownership.news(told, session, session.keys):
+                        yield name, prices.priced(fresh, self.settings.prices)
+
+    def _plain(self, path: str, name: str, records: Iterator[tuple[int, Json]]) -> Iterator[tuple[str, Event]]:
+        stream = PlainStream(name, live=False)
+        for number, record in records:
+            try:
+                if happened := stream.take(record):
+                    yield stream.session, prices.priced(happened, self.settings.prices)
+            except HeelerError as fault:
+                self._complain(f"{path}, line {number}: {fault}; skipped")
+
+    def _records(self, path: str) -> Iterator[tuple[int, Json]]:
+        read = damaged = first_damaged = 0
+        try:
+            for number, line in enumerate(_lines(path), 1):
+                if (record := parse_line(line)) is not None:
+                    read += 1
+                    yield number, record
+                elif line.strip():
+                    damaged, first_damaged = damaged + 1, first_damaged or number
+        except (OSError, EOFError, zlib.error, UnicodeError) as error:
+            cause = getattr(error, "strerror", None) or error
+            if not read:
+                raise HeelerError(f"cannot read {path}: {cause}") from None
+            self._complain(f"{path} breaks off ({cause}); judging what came before")
+        if damaged and not read:
+            raise HeelerError(f"{path} is not JSON Lines: each line must be one JSON object")
+        if damaged:
+            self._complain(f"{path}: skipped {damaged} line(s) that are not JSON objects, from line {first_damaged}")
+
+    def _feed(self, run: _Run, happened: Event, now: float | None) -> None:
+        session = run.progress.session
+        at = moment_of(happened)
+        if at and now is not None and at.wall > now:
+            return
+        try:
+            if happened.get("kind") == "settings":
+                recorded = layers.usable(happened["values"], layers.IN_SESSIONS)
+                retune(session, replace(self.config, file=self.config.file | recorded).settings)
+            if happened.get("kind") not in HANDLERS:
+                return
+            # The silence before a person's prompt is that person's.
+            if at and run.timed and happened["kind"] != "prompt" and at.since(session.active or at) >= 1:
+                self._track(run, at)
+            fold(session, self.ignoring.mark(happened))
+            if happened["kind"] == "start" and "settings" in happened:
+                retune(session, self.config.for_session(happened["settings"]))
+        except MALFORMED:
+            run.progress.tail.damaged += 1
+            return
+        run.timed = at is not None
+        if at and (run.last is None or at.wall >= run.last.wall or happened.get("source") != "transcript"):
+            run.last = at
+        self._track(run, run.last if run.timed else None)
+        if self._observe:
+            self._observe(session, happened)
+
+    def _track(self, run: _Run, now: Moment | None) -> None:
+        session, incidents = run.progress.session, run.progress.incidents
+        for change in incidents.changes(session, trouble(session, now)):
+            incidents.fold(clock.dated(change, "watchdog", now and now.wall), session)
+
+    def _conclude(self, run: _Run, now: float | None) -> Judged:
+        moment = (run.last if now is None else Moment(now)) if run.timed else None
+        self._track(run, moment)
+        return Judged(run.progress, decide(run.progress.session, moment), moment)
+
+
+def format_of(records: list[Json]) -> str | None:
+    """`log`, `plain` or a client's name, by content."""
+    for record in records:
+        if "kind" in record and "type" not in record:
+            return "log" if "v" in record else "plain"
+        for agent in clients.PACKAGES:
+            if clients.transcript(agent).recognises(record):
+                return agent
+    return None if records else "plain"
+
+
+def is_log(path: str) -> bool:
+    """Whether heeler wrote this file, and so may append to it."""
+    with open(path, "rb") as stream:
+        records = [record for line in islice(stream, SNIFFED) if (record := parse_line(line))]
+    return format_of(records) == "log" or os.path.getsize(path) == 0
+
+
+def _lines(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        stream = io.BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        if stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff"):  # as PowerShell saves
+            yield from (line.encode() for line in io.TextIOWrapper(stream, "utf-16"))
+        else:
+            yield from stream

@@ -1,0 +1,240 @@
+"""The one step that moves a session on: take in what is new, fold, record."""
+
+import json
+import os
+from contextlib import nullcontext
+from dataclasses import dataclass, field, fields
+
+from heeler import clients
+from heeler.config.layers import Config
+from heeler.config.options import Settings
+from heeler.judge import fake_goal, looping
+from heeler.judge.decide import decide
+from heeler.judge.fold import fold, retune
+from heeler.judge.incidents import incident_id, opening
+from heeler.judge.rules import Rules
+from heeler.judge.verdict import Verdict
+from heeler.log import clock, store
+from heeler.log.events import Event, Json, event
+from heeler.log.moment import Moment, parse_time
+from heeler.sources import liveness, prices
+from heeler.sources.transcripts import Transcripts
+from heeler.watchdog import catalog, progress
+from heeler.watchdog.ignoring import Ignoring
+from heeler.watchdog.locks import locked
+from heeler.watchdog.progress import Progress
+
+# What `fold` raises on a line whose fields have the wrong types.
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+LEDGER_REFRESH = 60.0
+
+
+@dataclass(slots=True)
+class Judged:
+    progress: Progress
+    verdict: Verdict
+    now: Moment | None
+
+
+@dataclass(slots=True)
+class _Pass:
+    """What one step has met so far."""
+
+    progress: Progress
+    keys: set[str]
+    # Loops and runaways that were over before anyone looked are incidents too.
+    tripped: dict[str, Event] = field(default_factory=dict)
+
+
+class Stepper:
+    """With `write` false nothing on disk changes: what would be recorded is folded in memory."""
+
+    def __init__(self, config: Config, write: bool = True, patience: float = 30.0) -> None:
+        self.config = config
+        self.write = write
+        self.patience = patience
+        self.settings = config.settings
+        self.ignoring = Ignoring(self.settings.ignore)
+        self._ledger_refreshed: float | None = None
+
+    def close(self) -> None:
+        self.ignoring.close()
+
+    def visit(self, log: str, start: Event | None = None, now: Moment | None = None) -> Judged:
+        """A step from the cached progress, for a process that takes only one."""
+        judged = self.step(progress.load(log), start, now)
+        if self.write:
+            progress.save(judged.progress)
+        return judged
+
+    def step(self, known: Progress, start: Event | None = None, now: Moment | None = None) -> Judged:
+        """`start` opens a log that does not exist yet. After an exception, `known` must not be used again."""
+        with locked(progress.cache_path(known.log, "lock"), self.patience) if self.write else nullcontext():
+            if known.tail.changed() and known.tail.replaced():
+                known = Progress.fresh(known.log)
+            work = _Pass(known, set(known.session.keys))
+            self._apply_settings(known)
+            if start and not os.path.exists(known.log):
+                self._record(work, [start])
+            self._catch_up(work)
+            self._take_in(work)
+            now = now or clock.now()
+            self._look_around(work, now)
+            verdict = decide(known.session, now)
+            self._record_incidents(work, verdict)
+            return Judged(known, verdict, now)
+
+    def _apply_settings(self, known: Progress) -> None:
+        own = known.session.about.get("settings")
+        settings = self.config.for_session(own) if isinstance(own, dict) else self.settings
+        if known.session.rules != settings:
+            retune(known.session, settings)
+
+    def _catch_up(self, work: _Pass) -> None:
+        for stored in work.progress.tail.read():
+            self._fold(work, stored)
+
+    def _fold(self, work: _Pass, stored: Event) -> None:
+        known, session = work.progress, work.progress.session
+        try:
+            fold(session, self.ignoring.mark(stored))
+            known.incidents.fold(stored, session)
+            if "key" in stored and session.about.get("transcript"):
+                work.keys.add(stored["key"])
+            match stored.get("kind"):
+                case "start":
+                    self._apply_settings(known)
+                case "settings":
+                    known.recorded_settings = dict(stored["values"])
+                case "incident":
+                    work.tripped.pop(stored["id"], None)
+                case _ if tripped := session.runaway or looping.check(session, None):
+                    incident = incident_id(session, tripped)
+                    if incident not in work.tripped and not known.incidents.knows(incident):
+                        work.tripped[incident] = opening(session, tripped)
+        except MALFORMED:
+            known.tail.damaged += 1
+
+    def _record(self, work: _Pass, events: list[Event]) -> None:
+        if self.write:
+            # Folded from the log, in the order in which they and the hooks' events landed there.
+            store.append(work.progress.log, events)
+            self._catch_up(work)
+        else:
+            for happened in events:
+                self._fold(work, happened)
+
+    def _note(self, work: _Pass, events: list[Event]) -> None:
+        if events:
+            self._record(work, clock.stamped(events, "watchdog"))
+
+    def _take_in(self, work: _Pass) -> None:
+        known, session = work.progress, work.progress.session
+        # In this order, so that all that a dead agent wrote, and every hook that preceded a line, has been read.
+        died = liveness.exit_of(session)
+        told = self._read_transcripts(known)
+        self._catch_up(work)
+        news = []
+        for happened in told:
+            for fresh in known.ownership.news(happened, session, work.keys):
+                work.keys.add(fresh.get("key", ""))
+                news.append(_on_the_clock(prices.priced(fresh, self.settings.prices), session.active))
+        if news:
+            self._record(work, news)
+        if died and liveness.exit_of(session):
+            self._note(work, [died])
+        elif news and session.working and not session.hooked and not session.about.get("process"):
+            self._find_process(work)
+
+    def _read_transcripts(self, known: Progress) -> list[Event]:
+        session = known.session
+        path = session.about.get("transcript")
+        if not path or session.agent not in clients.PACKAGES or not os.path.isfile(path):
+            return []
+        if known.transcripts is None or known.transcripts.path != path:
+            known.transcripts = Transcripts(session.agent, path, float(session.about.get("since", 0)))
+        return list(known.transcripts.read()) if known.transcripts.changed() else []
+
+    def _find_process(self, work: _Pass) -> None:
+        session = work.progress.session
+        if process := liveness.holder_of(session.about["transcript"], session.agent):
+            self._note(work, [event("start", process=process)])
+
+    def _look_around(self, work: _Pass, now: Moment) -> None:
+        known, session = work.progress, work.progress.session
+        if not session.lines:
+            return
+        self._note(work, liveness.unreported(session, now))
+        if fake_goal.needs_inspection(session):
+            from heeler.watchdog.inspection import inspect
+
+            self._note(work, [inspect(session)])
+        self._check_shared_budgets(work, now)
+        # Flags and variables hold for this process alone, so they are not what the session goes by.
+        in_force = _changed_rules(Config(self.config.file).for_session(session.about.get("settings") or {}))
+        if in_force != known.recorded_settings and session.ending is None:
+            self._note(work, [event("settings", values=in_force)])
+
+    def _check_shared_budgets(self, work: _Pass, now: Moment) -> None:
+        from heeler.watchdog import ledger
+
+        known, session = work.progress, work.progress.session
+        reason = ""
+        if ledger.is_needed(self.settings):
+            if not self.write:
+                return
+            self._refresh_ledger(now)
+            spending = known.tokens_in_ledger != session.spend.total
+            if spending:
+                ledger.enter(known.log, known.tail.offset, session, now.wall)
+                known.tokens_in_ledger = session.spend.total
+            recent = max(session.spend.buckets, default=0) > now.wall - ledger.HOUR
+            if session.working or session.shared_budget or (spending and recent):
+                reason = ledger.passed(self.settings, now.wall)
+        if bool(reason) != bool(session.shared_budget):
+            self._note(work, [event("budget", text=reason)])
+
+    def _refresh_ledger(self, now: Moment) -> None:
+        """Enters sessions that no step has: the budget is new, or the cache was deleted."""
+        from heeler.watchdog import ledger
+
+        if self._ledger_refreshed is not None and 0 <= now.wall - self._ledger_refreshed < LEDGER_REFRESH:
+            return
+        self._ledger_refreshed = now.wall
+        entered = ledger.sizes()
+        reader = Stepper(Config(self.config.file), write=False)
+        try:
+            for log in catalog.logs(catalog.RECENT):
+                if entered.get(log) != (size := os.path.getsize(log)):
+                    ledger.enter(log, size, reader.visit(log).progress.session, now.wall)
+        finally:
+            reader.close()
+
+    def _record_incidents(self, work: _Pass, verdict: Verdict) -> None:
+        known, session = work.progress, work.progress.session
+        present = incident_id(session, verdict)
+        standing = known.incidents.open["status"] if known.incidents.open else None
+        past = [
+            tripped | {"past": True}
+            for incident, tripped in work.tripped.items()
+            if incident != present and not tripped["status"] == verdict.status == standing
+        ]
+        self._note(work, past + known.incidents.changes(session, verdict if verdict.status.alerts else None))
+
+
+def _on_the_clock(told: Event, last: Moment | None) -> Event:
+    """Puts a transcript's time on the clock that stops in sleep. In doubt it is later, which raises no alarm."""
+    wall, now = parse_time(told.get("timestamp")), clock.now()
+    if wall is None or now.clock is None:
+        return told
+    if last and last.clock is not None and last.boot == now.boot and wall >= last.wall:
+        ticks = last.clock + wall - last.wall
+    else:
+        ticks = now.clock - (now.wall - wall)
+    return told | {"boot": now.boot, "clock": round(min(ticks, now.clock), 3)}
+
+
+def _changed_rules(settings: Settings) -> Json:
+    defaults = Rules()
+    names = [rule.name for rule in fields(Rules) if getattr(settings, rule.name) != getattr(defaults, rule.name)]
+    return dict(json.loads(json.dumps({name: getattr(settings, name) for name in names})))

@@ -1,0 +1,49 @@
+"""One step for each of several sessions."""
+
+from collections.abc import Callable, Iterator
+
+from heeler.log.events import Event
+from heeler.log.moment import Moment
+from heeler.watchdog import adoption, catalog
+from heeler.watchdog.locks import Busy
+from heeler.watchdog.step import Judged, Stepper
+
+WEEK = 7 * catalog.RECENT
+
+
+def current(everything: bool = False) -> dict[str, Event | None]:
+    """The logs that may be of interest, with the first event of those that do not exist yet."""
+    return {**dict.fromkeys(catalog.logs(None if everything else WEEK)), **adoption.orphans()}
+
+
+def survey(
+    stepper: Stepper, everything: bool, complain: Callable[[str], None], now: Moment | None = None
+) -> Iterator[Judged]:
+    """Without `everything`: sessions active in the last day, and older ones that still wait for something."""
+    for log, start in current(everything).items():
+        try:
+            judged = stepper.visit(log, start, now)
+        except (OSError, Busy) as fault:
+            complain(f"cannot judge {log}: {'another process holds it' if isinstance(fault, Busy) else fault}")
+            continue
+        if judged.progress.tail.damaged and not judged.progress.session.lines:
+            complain(f"{log} holds no event that can be read")
+        elif judged.progress.session.lines and (everything or _is_current(judged)):
+            yield judged
+    for text in stepper.ignoring.faults:
+        complain(text)
+
+
+def _is_current(judged: Judged) -> bool:
+    session = judged.progress.session
+    last = max(session.active.wall if session.active else 0, session.ended_by.wall or 0)
+    waits = session.ending is None and (session.working or judged.verdict.status.alerts)
+    return waits or judged.now is None or judged.now.wall - last < catalog.RECENT
+
+
+def by_urgency(sessions: list[Judged]) -> list[Judged]:
+    def order(judged: Judged) -> tuple[int, float]:
+        active = judged.progress.session.active
+        return judged.verdict.status.urgency, -(active.wall if active else 0)
+
+    return sorted(sessions, key=order)
