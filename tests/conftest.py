@@ -1,0 +1,84 @@
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.agents import Claude, Codex
+from tests.support.machine import Machine
+from tests.support.model import Model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+AGENTS = ("claude", "codex", "gemini", "aider", "heeler", "mail", "sendmail", "uv", "pipx")
+
+
+@pytest.fixture(autouse=True)
+def no_real_home(monkeypatch, tmp_path):
+    """Code that runs inside pytest gets a scratch home as well."""
+    for name in list(os.environ):
+        if name.startswith(("HEELER_", "CLAUDE", "CODEX", "TMUX")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("HEELER_AUTOSTART", "false")
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    """The system's programs, without any agent that the machine may have."""
+    folder = tmp_path_factory.mktemp("tools")
+    programs = {path.name: path for system in ("/bin", "/usr/bin") for path in Path(system).iterdir()}
+    programs |= {name: found for name in ("node", "git", "tmux") if (found := shutil.which(name))}
+    programs["python3"] = os.path.realpath(sys.executable)
+    for name, path in programs.items():
+        if name not in AGENTS:
+            (folder / name).symlink_to(path)
+    return folder
+
+
+@pytest.fixture
+def machine(tools):
+    # A short path: sockets are made under it.
+    with tempfile.TemporaryDirectory(prefix="m", ignore_cleanup_errors=True) as folder:
+        made = Machine(Path(folder).resolve(), tools)
+        yield made
+        made.close()
+
+
+@pytest.fixture
+def wired(machine):
+    """A machine with the launcher in place."""
+    machine.heeler("install", "--claude")
+    return machine
+
+
+@pytest.fixture
+def model():
+    scripted = Model()
+    yield scripted
+    scripted.close()
+
+
+def _installed(kind, machine, model):
+    agent = kind(machine, model)
+    machine.heeler("install", agent.flag)
+    return agent
+
+
+@pytest.fixture
+def claude(machine, model):
+    return _installed(Claude, machine, model)
+
+
+@pytest.fixture
+def codex(machine, model):
+    return _installed(Codex, machine, model)
+
+
+@pytest.fixture(params=["claude", "codex"])
+def agent(request):
+    return request.getfixturevalue(request.param)
