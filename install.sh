@@ -34,11 +34,11 @@ python=$(find_python)
 
 if command -v uv >/dev/null; then
     say "Installing heeler with uv"
-    uv tool install --quiet --force --reinstall-package heeler --python "$python" "$source"
+    uv tool install --quiet --force --reinstall-package heeler --python "$python" "${source}[server]"
     bin=$(uv tool dir --bin --color never)
 elif command -v pipx >/dev/null; then
     say "Installing heeler with pipx"
-    pipx install --force --python "$python" "$source" >/dev/null
+    pipx install --force --python "$python" "${source}[server]" >/dev/null
     bin=$(pipx environment --value PIPX_BIN_DIR 2>/dev/null) || bin=${PIPX_BIN_DIR:-$HOME/.local/bin}
 else
     venv=${XDG_DATA_HOME:-$HOME/.local/share}/heeler/venv
@@ -48,7 +48,7 @@ else
         "$python" -I -m venv --clear "$venv" >/dev/null ||
             fail "$python cannot make a virtual environment: install python3-venv, uv or pipx"
     fi
-    "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check --upgrade "$source"
+    "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check --upgrade "${source}[server]"
     mkdir -p "$bin"
     ln -sf "$venv/bin/heeler" "$bin/heeler"
 fi

@@ -6,12 +6,16 @@ is_current() { [ -f "$2" ] && cmp -s "$1" "$2"; }
 if ! is_current pyproject.toml .venv/built-from; then
     python=$(./install.sh --find-python)
     [ -x .venv/bin/python ] || "$python" -m venv .venv
-    .venv/bin/python -m pip install --quiet --editable '.[dev]'
+    .venv/bin/python -m pip install --quiet --editable '.[dev,server]'
+    # The tests have no network, and some install heeler as a user does.
+    .venv/bin/python -m pip wheel --quiet --wheel-dir .cache/wheels '.[server]' hatchling
+    rm .cache/wheels/heeler-*
     cp pyproject.toml .venv/built-from
 fi
 
 TEST_CLIENTS=$PWD/.cache/clients
-export TEST_CLIENTS
+TEST_WHEELS=$PWD/.cache/wheels
+export TEST_CLIENTS TEST_WHEELS
 if command -v npm >/dev/null && ! is_current tests/real/package.json "$TEST_CLIENTS/built-from"; then
     mkdir -p "$TEST_CLIENTS"
     cp tests/real/package.json "$TEST_CLIENTS/package.json"
@@ -20,6 +24,6 @@ if command -v npm >/dev/null && ! is_current tests/real/package.json "$TEST_CLIE
     cp tests/real/package.json "$TEST_CLIENTS/built-from"
 fi
 
-if [ "${CI:-}" = true ] && ! command -v tmux >/dev/null; then
-    apt-get update -qq && apt-get install -y -qq tmux
+if [ "${CI:-}" = true ] && ! { command -v tmux && command -v chromium; } >/dev/null; then
+    apt-get update -qq && apt-get install -y -qq tmux chromium >/dev/null
 fi

@@ -60,10 +60,7 @@ def test_background_shell_is_idle_and_named(machine, model, claude):
 def test_approving_codex_hooks_once_holds_across_reinstalls(machine, model, codex):
     codex.trust = []
     terminal = Terminal(machine, codex.interactive())
-    terminal.wait_for("Hooks need review")
-    terminal.press("Down")
-    terminal.wait_for("› 2")
-    terminal.press_until("Enter", lambda: "trusted_hash" in (codex.config / "config.toml").read_text())
+    codex.approve_hooks(terminal)
     machine.wait_for("COMPLETE")
     assert machine.events("prompt")[0]["source"] == "hook"
     machine.heeler("install")

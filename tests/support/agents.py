@@ -108,6 +108,11 @@ class Codex:
     def stop_hook_file(self):
         return self.config / "hooks.json"
 
+    def approve_hooks(self, terminal):
+        terminal.wait_for("Hooks need review")
+        terminal.press_until("Down", lambda: "› 2" in terminal.screen())
+        terminal.press_until("Enter", lambda: "trusted_hash" in (self.config / "config.toml").read_text())
+
 
 class Terminal:
     """A pane on a tmux server of the test's own."""

@@ -1,3 +1,4 @@
+import sys
 from contextlib import closing
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from heeler.cli.judging import judge_named
 from heeler.cli.shared import AsJson, MaxTokens, RepeatThreshold, StallThreshold, complain, say
 from heeler.config import layers
 from heeler.views import rows, text
+from heeler.watchdog.responder import Responder
 from heeler.watchdog.step import Stepper
 from heeler.watchdog.survey import by_urgency, survey
 
@@ -20,7 +22,7 @@ def command(
     repeat_threshold: RepeatThreshold = None,
     max_tokens: MaxTokens = None,
 ) -> None:
-    """One cycle of the watchdog, for cron. Exits 1 if a session needs attention, else 0.
+    """One cycle of the watchdog, for cron: judge, guard and alert. Exits 1 if a session needs attention, else 0.
 
     Example: `heeler check nightly-7 --stall-threshold 5m`
     """
@@ -32,6 +34,9 @@ def command(
         sessions = judge_named(session, config, write=True)
     for judged in sessions:
         print(rows.line(judged) if as_json else text.verdict(judged))
+    sys.stdout.flush()
+    responder = Responder(config, complain, back_off=False)
+    responder.respond_once(sessions)
     if not sessions:
         say("No session in the last day.")
     raise typer.Exit(1 if any(judged.verdict.status.alerts for judged in sessions) else 0)

@@ -4,7 +4,7 @@ import typer
 
 from heeler import clients
 from heeler.cli.shared import Claude, Codex, DryRun, Scope, chosen_agents, say
-from heeler.setup import install
+from heeler.setup import doctor, install, own_config
 
 
 def command(
@@ -13,6 +13,11 @@ def command(
     scope: Annotated[
         Scope, typer.Option(help="All your projects, this one (to commit), or this one for you alone.")
     ] = Scope.USER,
+    guard: Annotated[bool, typer.Option("--guard", help="Stop the waste, not only watch it.")] = False,
+    mail: Annotated[
+        list[str] | None, typer.Option(metavar="ADDRESS", help="Page this address through mail or sendmail.")
+    ] = None,
+    alert: Annotated[list[str] | None, typer.Option(metavar="URL", help="Send alerts to this apprise URL.")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Wire heeler into the agents named, or into all that are found.
@@ -21,13 +26,18 @@ def command(
     """
     agents = chosen_agents(claude, codex) or install.found_agents()
     edits = install.plan_install(agents, scope)
+    own = own_config.plan(guard, mail or [], alert or [])
     if dry_run:
         for edit in edits:
             print(install.diff(edit))
+        if own:
+            say(f"Would update {own.path}")
         say("Dry run: nothing was changed.")
         return
     install.install(agents, scope, edits)
-    for edit in edits:
+    if own:
+        install.apply(own)
+    for edit in [*edits, own] if own else edits:
         say(f"Wrote {edit.path}")
     for agent in agents:
         wiring = clients.wiring(agent)
@@ -37,4 +47,6 @@ def command(
                 say(f"  {finding.text}. To mend: {finding.mend}.")
     if not agents:
         say("Found neither Claude Code nor Codex: run `heeler install` again once you have one.")
+    for finding in doctor.channels():
+        say(f"{finding.text[0].upper()}{finding.text[1:]}" + (f": {finding.mend}." if finding.mend else "."))
     say("`heeler status` shows sessions from now on; `heeler doctor` checks the wiring.")

@@ -8,13 +8,12 @@ from heeler import home
 from heeler.cli.shared import complain
 from heeler.config.layers import Config
 from heeler.errors import HeelerError
-from heeler.log.moment import Moment
 from heeler.watchdog import catalog
 from heeler.watchdog.locks import Busy
 from heeler.watchdog.step import Judged, Stepper
 
 
-def judge_named(name: str | None, config: Config, write: bool, now: float | None = None) -> list[Judged]:
+def judge_named(name: str | None, config: Config, write: bool) -> list[Judged]:
     """A file that heeler did not write is judged as of now, and left as it is."""
     log = catalog.resolve_or_latest(name)
     if os.path.dirname(log) != home.path("sessions"):
@@ -22,10 +21,10 @@ def judge_named(name: str | None, config: Config, write: bool, now: float | None
 
         if not is_log(log):
             with closing(Replayer(config, complain)) as replayer:
-                return replayer.replay(log, now or time.time())
+                return replayer.replay(log, time.time())
     with closing(Stepper(config, write and os.access(log, os.W_OK))) as stepper:
         try:
-            judged = stepper.visit(log, now=None if now is None else Moment(now))
+            judged = stepper.visit(log)
         except Busy:
             raise HeelerError(f"another process has held {log} for {stepper.patience:.0f} s: try again") from None
         for fault in stepper.ignoring.faults:

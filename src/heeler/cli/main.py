@@ -1,6 +1,6 @@
 """The entry point, and the one place where a crash becomes a message."""
 
-import importlib
+import importlib.util
 import os
 import sys
 import traceback
@@ -14,8 +14,9 @@ from heeler.errors import HeelerError
 
 COMMANDS = {
     "Setting up": ("install", "uninstall", "doctor", "demo", "config"),
-    "Watching": ("watch", "check", "emit"),
-    "Looking": ("status", "log", "explain", "replay", "tune"),
+    "Watching": ("watch", "check", "run", "tmux", "serve", "start", "emit"),
+    "Looking": ("status", "log", "explain", "view", "report", "replay", "tune", "opinion"),
+    "Acting": ("pause", "resume", "kill", "ack", "mute", "alert-test"),
 }
 
 
@@ -48,7 +49,7 @@ def build(only: str | None = None) -> typer.Typer:
     known = any(only in names for names in COMMANDS.values())
     for group, names in COMMANDS.items():
         for name in names:
-            if name == only or not known:
+            if (name == only or not known) and importlib.util.find_spec(f"heeler.cli.{name.replace('-', '_')}"):
                 module = importlib.import_module(f"heeler.cli.{name.replace('-', '_')}")
                 app.command(name, rich_help_panel=group, context_settings=getattr(module, "CONTEXT", None))(
                     module.command

@@ -19,6 +19,10 @@ class Scope(StrEnum):
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="An id, a unique prefix, or a log's path.")]
+OptionalSession = Annotated[
+    str | None, typer.Argument(metavar="[SESSION]", help="An id, a unique prefix, or a log's path.")
+]
+Everything = Annotated[bool, typer.Option("--all", help="Every session.")]
 LatestSession = Annotated[
     str | None,
     typer.Argument(metavar="[SESSION]", help="An id, a unique prefix, or a log's path. Default: the latest."),

@@ -7,7 +7,7 @@ import typer
 from heeler.cli.shared import AsJson, complain, say
 from heeler.config import layers
 from heeler.errors import HeelerError
-from heeler.views import rows
+from heeler.views import rows, text
 from heeler.watchdog.step import Judged, Stepper
 from heeler.watchdog.survey import by_urgency, survey
 
@@ -19,6 +19,7 @@ def command(
     everything: Annotated[bool, typer.Option("--all", help="Also sessions that ended more than a day ago.")] = False,
     as_json: AsJson = False,
     live: Annotated[bool, typer.Option("--live", help="Keep the table fresh until Ctrl-C.")] = False,
+    short: Annotated[bool, typer.Option("--short", help="One line of counts, for tmux's status line.")] = False,
 ) -> None:
     """Show sessions, most urgent first. It only reads."""
     if live and as_json:
@@ -26,7 +27,9 @@ def command(
     if live:
         _keep_fresh(everything)
     sessions = _look(everything)
-    if not sessions:
+    if short:
+        print(text.tally(sessions))
+    elif not sessions:
         say(EMPTY)
     elif as_json:
         print("\n".join(map(rows.line, sessions)))

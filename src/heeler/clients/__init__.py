@@ -4,13 +4,21 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from heeler.clients.parts import Payloads, Presence, TranscriptFormat, Wiring
+    from heeler.clients.parts import Payloads, Presence, Replies, Reviewer, TranscriptFormat, Wiring
 
 PACKAGES = {"claude-code": "claude", "codex": "codex"}
 
 
 def payloads(agent: str) -> Payloads:
     return _part(agent, "payloads")  # type: ignore[return-value]
+
+
+def replies(agent: str) -> Replies:
+    return _part(agent, "replies")  # type: ignore[return-value]
+
+
+def reviewer(agent: str) -> Reviewer:
+    return _part(agent, "reviewer")  # type: ignore[return-value]
 
 
 def transcript(agent: str) -> TranscriptFormat:

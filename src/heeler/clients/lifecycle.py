@@ -1,4 +1,4 @@
-"""The hook payloads that Claude Code and Codex have in common."""
+"""The hook payloads and replies that Claude Code and Codex have in common."""
 
 from __future__ import annotations
 
@@ -49,3 +49,16 @@ def permission_request(payload: Json, question: str = "") -> Event:
 def stop(payload: Json) -> Event:
     repeated = bool(payload.get("stop_hook_active")) or None
     return events.stop(as_text(payload.get("last_assistant_message")), repeated=repeated)
+
+
+def tell(hook: str, text: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": hook, "additionalContext": text}}
+
+
+def deny(text: str) -> Json:
+    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": text}
+    return {"hookSpecificOutput": decision}
+
+
+def send_back(text: str) -> Json:
+    return {"decision": "block", "reason": text}

@@ -17,6 +17,35 @@ class Payloads(Protocol):
     def is_interactive(self, command: list[str]) -> bool | None: ...
 
 
+class Replies(Protocol):
+    """On the hook's path. Each client needs its own words, and wrong ones let the call run."""
+
+    # The hook events at which a call, a prompt and a stop can be answered, and others at which a turn can be ended.
+    CALL: str
+    PROMPT: str
+    STOP: str
+    HALTS: tuple[str, ...]
+
+    def tell(self, hook: str, text: str) -> Json: ...
+
+    def deny(self, text: str) -> Json: ...
+
+    def halt(self, hook: str, text: str) -> Json: ...
+
+    def send_back(self, text: str) -> Json: ...
+
+    def continuation(self, session: str, interactive: bool) -> list[str]:
+        """The command that continues a conversation, less its prompt."""
+
+
+class Reviewer(Protocol):
+    """Runs the client headless and read-only, with hooks off. The question goes to its stdin."""
+
+    def command(self, instructions: str, schema: Json, folder: Path) -> list[str]: ...
+
+    def answer(self, stdout: str) -> object: ...
+
+
 class Reader(Protocol):
     """Turns one transcript's lines into events. It is pickled between reads."""
 
@@ -73,5 +102,7 @@ class Wiring(Protocol):
     def install(self, scope: str, project: Path) -> list[Edit]: ...
 
     def uninstall(self, scope: str, project: Path) -> list[Edit]: ...
+
+    def has_plugin(self) -> bool: ...
 
     def examine(self, scope: str, project: Path) -> list[Finding]: ...

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from heeler import home
-from heeler.config.options import OPTIONS, Reach, Settings, unknown
+from heeler.config.options import OPTIONS, SECRET, Reach, Settings
+from heeler.config.values import unknown
 from heeler.errors import HeelerError
 
 Layer = dict[str, Any]
@@ -122,5 +123,5 @@ def parse_value(name: str, value: object, origin: str) -> Any:
     try:
         return OPTIONS[name].parse(value)
     except ValueError as expected:
-        shown = "" if isinstance(value, dict | list) else f", not {str(value)[:40]!r}"
+        shown = "" if isinstance(value, dict | list) or name in SECRET else f", not {str(value)[:40]!r}"
         raise HeelerError(f"{origin} must be {expected}{shown}") from None

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from heeler.config import values
+from heeler.config.channels import Channel, channels
+from heeler.config.fleet import Fleet, fleet
+from heeler.config.values import unknown
 from heeler.judge.loops.score import SIGNALS
 from heeler.judge.rules import Rules
 from heeler.log.events import TOKEN_KINDS
@@ -21,6 +23,16 @@ class Settings(Rules):
     max_daily_usd: float = 0.0
     prices: dict[str, dict[str, float]] = field(default_factory=dict)
     autostart: bool = True
+    guard: bool = False
+    kill_stalled: bool = False
+    second_opinion: bool = False
+    alert: tuple[Channel, ...] = ()
+    away_after: float = 120.0
+    remind_after: float = 1800.0
+    alert_limit: int = 10
+    heartbeat_url: str = ""
+    tmux: bool = False
+    fleet: Fleet | None = None
 
 
 class Reach(Enum):
@@ -36,11 +48,6 @@ class Option(NamedTuple):
     parse: Callable[[object], Any]
     reach: Reach
     meaning: str
-
-
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    nearest = get_close_matches(name.lower(), list(known), n=1)
-    return f"unknown {what} {name!r}" + (f"; did you mean {nearest[0]}?" if nearest else "")
 
 
 def _numbers(value: object, what: str, known: Iterable[str]) -> dict[str, float]:
@@ -94,4 +101,22 @@ OPTIONS: dict[str, Option] = {
     "require_diff": Option(values.switch, Reach.PROJECT, "A stop with no change to the workspace is FAKE_GOAL."),
     "expect_file": Option(values.texts, Reach.PROJECT, "A stop without these files is FAKE_GOAL."),
     "autostart": Option(values.switch, Reach.HOME, "Hooks start the watchdog when none runs."),
+    "guard": Option(values.switch, Reach.SESSION, "Nudge, deny and pause a session that loops or passes a budget."),
+    "kill_stalled": Option(values.switch, Reach.SESSION, "Kill an agent on a long stall."),
+    "second_opinion": Option(values.switch, Reach.HOME, "Ask a small model about each incident. It costs tokens."),
+    "away_after": Option(
+        values.duration, Reach.SESSION, "An interactive session alerts once nobody has typed this long."
+    ),
+    "remind_after": Option(
+        values.duration, Reach.HOME, "Time to the first reminder; each later one waits twice as long. 0 is off."
+    ),
+    "alert_limit": Option(
+        values.count, Reach.HOME, "Messages to a channel in ten minutes; more become a digest. 0 is off."
+    ),
+    "heartbeat_url": Option(values.web_address, Reach.HOME, "Fetched every minute while the watchdog lives."),
+    "tmux": Option(values.switch, Reach.HOME, "The watchdog also watches the panes of your tmux server."),
+    "fleet": Option(fleet, Reach.HOME, "A [fleet] table with the url of your team's Worker, and a token."),
+    "alert": Option(channels, Reach.HOME, "Where alerts go: [[alert]] tables with a url or a command, and a severity."),
 }
+# Their values may hold tokens, and are never shown.
+SECRET = ("alert", "heartbeat_url", "fleet")

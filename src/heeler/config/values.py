@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _UNITS = r"(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)"
@@ -81,3 +83,14 @@ def table(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
         raise ValueError("a table")
     return value
+
+
+def web_address(value: object) -> str:
+    if not isinstance(value, str) or not (value == "" or re.fullmatch(r"https?://\S+", value, re.IGNORECASE)):
+        raise ValueError("an address that begins with http:// or https://")
+    return value
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    nearest = get_close_matches(name.lower(), list(known), n=1)
+    return f"unknown {what} {name!r}" + (f"; did you mean {nearest[0]}?" if nearest else "")

@@ -14,6 +14,8 @@ class Loop:
     cause: Cause
     rule: str
     reading: score.Reading
+    # Repeats since it tripped, whether they ran or were denied.
+    strikes: int = 0
 
 
 @dataclass(slots=True)
@@ -23,6 +25,9 @@ class Actor:
     trail: Trail = field(default_factory=Trail)
     reading: score.Reading | None = None
     loop: Loop | None = None
+    # Where the score reached the nudge level, and for how many events it has not fallen well below.
+    doubted: Cause | None = None
+    doubted_for: int = 0
 
     @property
     def score(self) -> float:
@@ -39,7 +44,13 @@ class Actor:
             self.loop.reading = self.reading
         elif self.score < rules.loop_threshold * RECOVERED:
             self.loop = None
+        if self.score >= rules.nudge_threshold:
+            self.doubted = self.doubted or cause
+            self.doubted_for += 1
+        elif self.score < rules.nudge_threshold * RECOVERED:
+            self.doubted, self.doubted_for = None, 0
 
     def forgive(self) -> None:
         self.trail.forgive()
-        self.reading = self.loop = None
+        self.reading = self.loop = self.doubted = None
+        self.doubted_for = 0

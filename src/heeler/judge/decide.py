@@ -36,6 +36,8 @@ def decide(session: Session, now: Moment | None) -> Verdict:
 
 def _calm(session: Session, now: Moment | None) -> Verdict:
     quiet = now.since(session.active) if now and session.active else 0.0
+    if session.halted:
+        return Verdict(Status.IDLE, "halted by a pause")
     if session.working:
         doing = stall.running(session)
         reason = f"running {doing}" if doing else "waiting on the model"

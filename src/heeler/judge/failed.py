@@ -15,6 +15,8 @@ def check_death(session: Session, now: Moment | None) -> Verdict | None:
             return _limit(session, text, now)
         return _failed(session, "api_error", f"the turn died on an error and will not go on by itself: {text}")
     ending = session.ending or {}
+    if session.was_killed and (session.turn is Turn.OPEN or session.subagents):
+        return _failed(session, "killed", str(ending.get("text", "killed")))
     if ending.get("error"):
         return _failed(session, "exit", str(ending.get("text", "the session ended with an error")))
     if ending.get("kind") == "exit" and (session.turn is Turn.OPEN or session.subagents):
@@ -23,7 +25,7 @@ def check_death(session: Session, now: Moment | None) -> Verdict | None:
 
 
 def check_cut_short(session: Session, now: Moment | None) -> Verdict | None:
-    if session.ending is None or session.ending.get("by_user"):
+    if session.ending is None or session.ending.get("by_user") or session.halted:
         return None
     # Codex reports a signal to a headless run as an interrupt.
     if session.turn is Turn.OPEN or (session.turn is Turn.INTERRUPTED and session.about.get("interactive") is False):

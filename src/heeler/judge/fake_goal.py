@@ -8,7 +8,7 @@ from heeler.log.moment import Moment
 
 
 def check(session: Session, now: Moment | None) -> Verdict | None:
-    if not is_finished(session):
+    if not is_finished(session) or session.paused:
         return None
     claims = session.closing.get("claims", {})
     found = _unmet(session)

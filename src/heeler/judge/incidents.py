@@ -27,6 +27,9 @@ class Incidents:
             if not recorded.get("past"):
                 self.open, self.opened_at_line = recorded, session.lines
         elif recorded.get("kind") == "recovered":
+            self.history = [
+                known | {"closed": recorded} if known["id"] == recorded["id"] else known for known in self.history
+            ]
             self.open = None
 
     def knows(self, incident: str) -> bool:
@@ -42,7 +45,7 @@ class Incidents:
                 return []
         elif trouble is None and session.lines == self.opened_at_line and self.open["status"] == "STALL":
             return []  # nothing has happened: whoever opened it goes by a shorter threshold
-        closing = event("recovered", id=self.open["id"], superseded=bool(trouble) or None)
+        closing = event("recovered", id=self.open["id"], superseded=bool(trouble) or None, tokens=session.spend.total)
         return [closing, opening(session, trouble)] if trouble else [closing]
 
 
@@ -60,7 +63,6 @@ def opening(session: Session, verdict: Verdict) -> Event:
         action=str(verdict.action),
         call=verdict.cause.call,
         tripped=verdict.cause.wall,
-        calls=[step.label for step in session.last_calls()],
+        calls=session.last_actions(),
         tokens_before=session.spend.total,
-        usd_before=round(session.spend.usd, 6),
     )

@@ -56,7 +56,7 @@ def _fan_out(session: Session, wall: float | None) -> tuple[str, str] | None:
     most = session.rules.max_subagents
     if not most:
         return None
-    if len(session.subagents) > most:
+    if len(session.subagents) - session.forgiven_subagents > most:
         return "fan_out", f"{len(session.subagents)} subagents run at once (the limit is {most})"
     if len(session.spawned) > most and wall is not None and wall - session.spawned[-most - 1] <= FAN_OUT_WINDOW:
         count = sum(wall - started <= FAN_OUT_WINDOW for started in session.spawned)

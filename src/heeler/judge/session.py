@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from heeler.judge.actor import Actor
+from heeler.judge.output import Output
 from heeler.judge.rules import Rules
+from heeler.judge.screen import Screen
 from heeler.judge.spend import Spend
 from heeler.judge.step import Step
 from heeler.judge.verdict import Cause, Verdict
+from heeler.judge.wire import Wire
 from heeler.judge.work import Work
 from heeler.log.events import Event, Json
 from heeler.log.moment import Moment
@@ -69,8 +72,17 @@ class Session:
 
     spend: Spend = field(default_factory=Spend)
     work: Work = field(default_factory=Work)
+    output: Output = field(default_factory=Output)
+    screen: Screen = field(default_factory=Screen)
+    wire: Wire = field(default_factory=Wire)
     shared_budget: str = ""
     runaway: Verdict | None = None
+
+    # Why it is paused, or empty. A flag beside the status.
+    paused: str = ""
+    halted: bool = False
+    resumed: float | None = None
+    forgiven_subagents: int = 0
 
     @property
     def agent(self) -> str:
@@ -84,6 +96,14 @@ class Session:
     def working(self) -> bool:
         """Whether more is expected of it without a new prompt."""
         return self.ending is None and (self.turn is Turn.OPEN or bool(self.subagents))
+
+    @property
+    def was_killed(self) -> bool:
+        return self.ending is not None and self.ending["kind"] == "kill"
+
+    def last_actions(self) -> list[str]:
+        """The last three calls or, where there are none, lines of output."""
+        return [step.label for step in self.last_calls()] or (self.output.last_lines or self.screen.last_lines)[-3:]
 
     def last_calls(self) -> list[Step]:
         return sorted(self.recent + self.open, key=lambda step: (step.wall or 0, step.line))[-3:]

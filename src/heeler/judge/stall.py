@@ -12,7 +12,7 @@ TIMEOUT_SLACK = 10.0
 
 
 def check(session: Session, now: Moment | None) -> Verdict | None:
-    if now is None or session.active is None or not session.working or session.questions:
+    if now is None or session.active is None or not session.working or session.questions or session.halted:
         return None
     silence = now.since(session.active)
     if silence < limit(session):
@@ -37,7 +37,7 @@ def limit(session: Session) -> float:
     limits = [step.timeout + TIMEOUT_SLACK if step.timeout else rules.tool_timeout for step in session.open]
     if _awaits_subagents(session):
         limits.append(rules.tool_timeout)
-    return max([rules.stall_after, *limits])
+    return max([rules.stall_after, session.screen.patience, *limits])
 
 
 def running(session: Session) -> str:

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 from heeler.judge.step import Step
 
+FILES_KEPT = 200
+
 
 @dataclass(slots=True)
 class Work:
     edits: int = 0
+    files: dict[str, None] = field(default_factory=dict)
     # Anything that may have run a test or changed a file in a way we cannot see: commands, subagents, other tools.
     commands: int = 0
     refused_edits: int = 0
@@ -23,6 +26,8 @@ class Work:
     def add(self, step: Step) -> None:
         if step.effect == "edit":
             self.edits += not step.failed
+            if step.file and not step.failed and len(self.files) < FILES_KEPT:
+                self.files.update(dict.fromkeys(step.file.split(", ")))
             if step.refused:
                 self.refused_edits += 1
                 self.last_refusal = step.output

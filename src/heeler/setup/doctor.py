@@ -19,7 +19,8 @@ from heeler.log.moment import parse_time
 from heeler.setup import install
 from heeler.sources import autostart
 from heeler.sources.surroundings import project_file
-from heeler.watchdog import catalog, heartbeat, survey
+from heeler.watchdog import catalog, heartbeat, home_log, survey
+from heeler.watchdog.alerts import sending
 from heeler.watchdog.ignoring import Ignoring
 from heeler.watchdog.step import Stepper
 
@@ -34,9 +35,31 @@ def examine() -> Iterator[Finding]:
         yield from _settings(config)
     except HeelerError as fault:
         yield Finding(False, str(fault), "mend it; until then a running watchdog keeps its last good settings")
+    yield from channels()
+    yield from _pauses()
     yield from _clients()
     yield from _hook_faults()
     yield from _watchdog(settings)
+
+
+def channels() -> Iterator[Finding]:
+    try:
+        configured = layers.load().settings.alert
+    except HeelerError:
+        return
+    if not configured:
+        mend = "add one with `heeler install --mail ADDRESS` or `--alert URL`"
+        yield Finding(None, "no alert channel is set, so nobody is paged", mend)
+    for channel in configured:
+        if fault := sending.fault_in(channel):
+            yield Finding(False, f"alerts cannot go to {channel.name}", fault)
+        else:
+            yield Finding(True, f"alerts go to {channel.name} (`heeler alert-test` proves it)")
+
+
+def _pauses() -> Iterator[Finding]:
+    if reason := home_log.read().paused:
+        yield Finding(None, f"all sessions are paused: {reason}", "`heeler resume --all` lets them go on")
 
 
 def _settings(config: layers.Config) -> Iterator[Finding]:
@@ -73,7 +96,10 @@ def _clients() -> Iterator[Finding]:
         title = f"{wiring.TITLE} {'.'.join(map(str, version))}" if version else wiring.TITLE
         try:
             scopes = install.installed_scopes(agent, project)
-            if not scopes and shutil.which(wiring.PROGRAM):
+            if not scopes and wiring.has_plugin():
+                wired = True
+                yield Finding(True, f"{title} has the heeler plugin")
+            elif not scopes and shutil.which(wiring.PROGRAM):
                 yield Finding(False, f"{title} has no heeler hooks", f"run `heeler install --{wiring.PROGRAM}`")
             elif not scopes:
                 yield Finding(None, f"{title} was not found")
@@ -118,7 +144,7 @@ def _probe(title: str, path: Path) -> Finding:
 def _hook_faults() -> Iterator[Finding]:
     installed = os.path.getmtime(home.path("hook")) if os.path.exists(home.path("hook")) else 0
     since = max(int(installed), time.time() - catalog.RECENT)
-    for name in ("hook-faults.log", "launcher-fault.log"):
+    for name in ("hook-faults.log", "launcher-fault.log", "plugin/fault.log"):
         path = Path(home.path(name))
         lines = path.read_text(errors="replace").splitlines() if path.exists() else []
         if recent := [line for line in lines if (parse_time(line.partition(" ")[0]) or 0) >= since]:
@@ -145,7 +171,11 @@ def _watchdog(settings: Settings) -> Iterator[Finding]:
             for fault in beat.get("faults", ())
         )
     elif not settings.autostart:
-        yield Finding(None, "no watchdog runs, and autostart is off", "run `heeler watch`, or `heeler check` from cron")
+        yield Finding(
+            False if settings.guard else None,
+            "no watchdog runs, and autostart is off",
+            "run `heeler watch`, or `heeler check` from cron",
+        )
     elif _failed_to_start():
         yield Finding(
             False, "a hook tried to start the watchdog, and it did not come up", f"see {home.path('watchdog.log')}"

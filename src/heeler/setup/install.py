@@ -13,8 +13,8 @@ from heeler.clients.parts import Edit
 from heeler.errors import HeelerError
 from heeler.log.fingerprint import digest
 from heeler.log.redact import redact
+from heeler.pack import PACKAGE
 from heeler.setup import launcher
-from heeler.setup.pack import PACKAGE
 from heeler.sources import installation
 
 SCOPES = ("user", "project", "local")

@@ -4,7 +4,7 @@ import shlex
 import sys
 
 from heeler import home
-from heeler.setup.pack import PACKAGE, shipped
+from heeler.pack import PACKAGE, shipped
 
 TEMPLATE = """\
 #!/bin/sh
@@ -20,7 +20,7 @@ exit 0
 """
 
 
-def write(root: str | None = None) -> str:
+def write(root: str | None = None) -> None:
     root = root or home.root()
     paths = {
         "home": root,
@@ -30,4 +30,15 @@ def write(root: str | None = None) -> str:
     }
     script = TEMPLATE.format(**{name: shlex.quote(str(path)) for name, path in paths.items()})
     home.write_atomically(f"{root}/hook", script.encode("utf-8", "surrogateescape"), 0o700)
-    return f"{root}/hook"
+    write_tools(root)
+
+
+def write_tools(root: str) -> None:
+    """Fixed paths for cron and for config.toml, wherever the package itself lies."""
+    command = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -I -m heeler "$@"\n'
+    home.write_atomically(f"{root}/bin/heeler", command.encode("utf-8", "surrogateescape"), 0o700)
+    for name, source in (
+        ("mail-oncall", shipped("hooks", "mail-oncall.sh")),
+        ("watchdog.sh", shipped("scripts", "watchdog.sh")),
+    ):
+        home.write_atomically(f"{root}/bin/{name}", source.read_bytes(), 0o700)

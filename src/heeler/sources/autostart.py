@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import fcntl
 import os
-import re
 import sys
 import time
 
 from heeler import home
+from heeler.config import switches
 
 # A watchdog that cannot start is not tried again on every call.
 RETRY_AFTER = 5.0
@@ -20,12 +20,18 @@ ALLOWED = (
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"),
 )
+# Only where the user has asked the watchdog to call a model.
+FOR_OPINIONS = (
+    *("CLAUDE_CONFIG_DIR", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"),
+    *("CLAUDE_CODE_OAUTH_TOKEN", "CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY"),
+)
 
 
 def ensure_watchdog() -> None:
-    if watchdog_runs() or not _wanted() or _tried_just_now():
+    if watchdog_runs() or not switches.is_on("autostart", True) or _tried_just_now():
         return
-    environment = {name: os.environ[name] for name in ALLOWED if name in os.environ} | {"HEELER_HOME": home.root()}
+    allowed = ALLOWED + FOR_OPINIONS if switches.is_on("second_opinion", False) else ALLOWED
+    environment = {name: os.environ[name] for name in allowed if name in os.environ} | {"HEELER_HOME": home.root()}
     if os.fork():
         return
     try:
@@ -57,20 +63,6 @@ def watchdog_runs() -> bool:
     finally:
         os.close(descriptor)
     return False
-
-
-def _wanted() -> bool:
-    """Reads one key without tomllib, whose import alone would use up the hook's time."""
-    off = ("false", "no", "off", "0")
-    if variable := os.environ.get("HEELER_AUTOSTART"):
-        return variable.strip().lower() not in off
-    try:
-        with open(home.path("config.toml"), encoding="utf-8-sig", errors="replace") as stream:
-            config = stream.read().lower()
-    except OSError:
-        return True
-    setting = "autostart" in config and re.search(r"""(?m)^[ \t"']*autostart[ \t"']*=[ \t"']*(\w+)""", config)
-    return not (setting and setting[1] in off)
 
 
 def _tried_just_now() -> bool:

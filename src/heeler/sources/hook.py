@@ -9,7 +9,7 @@ import sys
 from heeler import clients, home
 from heeler.log import clock, store
 from heeler.log.events import Event, Json, as_name, as_text, event
-from heeler.sources import autostart
+from heeler.sources import autostart, obeying
 
 LARGEST_PAYLOAD = 200_000_000
 FAULTS = "hook-faults.log"
@@ -47,9 +47,18 @@ def _record(agent: str, payload: Json) -> None:
     session = as_name(payload.get("session_id"))
     if not session:
         raise ValueError("the payload has no session_id")
+    log = home.log_path(session)
     events = clients.payloads(agent).translate(payload)
-    if not events:
-        return
+    reply, done = obeying.obey(agent, payload, log, events)
+    if reply:
+        print(json.dumps(reply), flush=True)  # first, so that a full disk does not lift a pause
+    if events or done:
+        _append(agent, session, payload, events + done)
+    if not reply and obeying.wants_handover(payload, events) and (reason := obeying.hand_over(log)):
+        print(json.dumps(clients.replies(agent).send_back(reason)))
+
+
+def _append(agent: str, session: str, payload: Json, events: list[Event]) -> None:
     log = home.log_path(session)
     if actor := as_name(payload.get("agent_id")):
         events = [happened | {"actor": actor} for happened in events]

@@ -2,10 +2,15 @@
 
 import json
 
+from heeler.config.channels import Channel
 from heeler.config.options import OPTIONS, Settings
 
 
 def shown(value: object) -> object:
+    if isinstance(value, Channel):
+        return f"{value.name} ({value.severity.name.lower()})"
+    if isinstance(value, str) and "://" in value:
+        return value.partition("://")[0] + "://…"
     if isinstance(value, tuple):
         return [shown(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
@@ -21,8 +26,11 @@ def template() -> str:
     defaults = Settings()
     entries = []
     for name, option in OPTIONS.items():
+        if name == "alert":
+            continue
         value = shown(getattr(defaults, name))
         entries.append(
             f"## {option.meaning}\n# {name} = {as_toml(int(defaults.stall_after) if value is None else value)}\n"
         )
-    return "\n".join(entries)
+    alert = f'## {OPTIONS["alert"].meaning}\n# [[alert]]\n# url = "ntfys://ntfy.sh/my-topic"\n# severity = "warning"'
+    return "\n".join([*entries, alert])

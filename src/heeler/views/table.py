@@ -45,7 +45,7 @@ def table(sessions: list[Judged], width: int) -> Table:
             *([str(session.calls)] if wide else []),
             amount(spend.total - cached),
             *([amount(cached), cost] if wide else []),
-            judged.verdict.reason,
+            "[paused] " * bool(session.paused) + judged.verdict.reason,
         ]
         status = Text(str(judged.verdict.status), STYLES[judged.verdict.status])
         drawn.add_row(status, *(Text(printable(cell)) for cell in cells))

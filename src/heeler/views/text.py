@@ -24,15 +24,17 @@ def project(session: Session) -> str:
 def headline(judged: Judged) -> str:
     session = judged.progress.session
     where = ", ".join(filter(None, [session.agent, project(session)]))
-    return printable(f"{judged.verdict.status} {session.id} ({where}): {judged.verdict.reason}")
+    return printable(
+        f"{judged.verdict.status} {session.id} ({where}){' [paused]' * bool(session.paused)}: {judged.verdict.reason}"
+    )
 
 
 def verdict(judged: Judged) -> str:
     session = judged.progress.session
     lines = [headline(judged)]
+    heading = "last calls:" if session.calls else "last lines:"
     lines += [
-        f"  {'' if place else 'last calls:':<12}{printable(step.label)}"
-        for place, step in enumerate(session.last_calls())
+        f"  {'' if place else heading:<12}{printable(action)}" for place, action in enumerate(session.last_actions())
     ]
     if session.spend.total:
         lines.append(f"  {'spent:':<12}{spending(session.spend)}")
@@ -50,6 +52,18 @@ def history(judged: Judged) -> str:
     if after := tokens_after_first_incident(judged):
         lines.append(f"  {amount(after)} tokens were spent after the first incident")
     return "\n".join(lines)
+
+
+def tally(sessions: list[Judged]) -> str:
+    """Such as `1 LOOP 3 OK`, in the sessions' order. It holds no text of an agent's, which tmux would expand."""
+    shown = [judged for judged in sessions if judged.progress.session.ending is None or _is_unseen_trouble(judged)]
+    statuses = [str(judged.verdict.status) for judged in shown]
+    return " ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
+
+
+def _is_unseen_trouble(judged: Judged) -> bool:
+    incident = judged.progress.incidents.open
+    return incident is not None and incident["id"] not in judged.progress.responses.acknowledged
 
 
 def spending(spend: Spend) -> str:
@@ -79,6 +93,8 @@ def _detail(stored: Event) -> str:
             return ", ".join(f"{kind} {size}" for kind, size in stored["tokens"].items() if size)
         case "start":
             return f"{stored.get('agent', '')} {stored.get('cwd', '')}"
-        case "incident":
+        case "alert":
+            return f"{stored.get('notice')} to {stored.get('name')}: {stored.get('error', 'sent')}"
+        case "incident" | "opinion" if "status" in stored:
             return f"{stored.get('status')}: {stored.get('reason')}"
     return str(stored.get("text", stored.get("values", "")))

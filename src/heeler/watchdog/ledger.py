@@ -10,6 +10,7 @@ from heeler.config.options import Settings
 from heeler.judge.session import Session
 from heeler.judge.spend import BUCKET, DAY
 from heeler.judge.wording import dollars
+from heeler.log.events import Json
 
 HOUR = 3600
 
@@ -33,15 +34,21 @@ def enter(log: str, size: int, session: Session, now: float) -> None:
         database.execute("DELETE FROM logs WHERE entered < ?", (now - 2 * DAY,))
 
 
-def spent(since: float) -> tuple[int, float, int]:
-    """Tokens, dollars and the number of sessions."""
-    query = "SELECT total(tokens), total(usd), count(DISTINCT log) FROM spend WHERE start > ?"
+def spent(since: float) -> tuple[int, float]:
+    """Tokens and dollars from the start of the minute that holds `since`."""
     with _database() as database:
-        tokens, usd, sessions = database.execute(query, (since - BUCKET,)).fetchone()
-    return int(tokens), usd, sessions
+        query = "SELECT total(tokens), total(usd) FROM spend WHERE start > ?"
+        tokens, usd = database.execute(query, (since - BUCKET,)).fetchone()
+    return int(tokens), usd
 
 
-def passed(settings: Settings, now: float) -> str:
+def restart_mark(now: float) -> Json:
+    """For a `resume`: budgets count again from here. Spending is kept by the minute, so this minute's is noted."""
+    tokens, usd = spent(now)
+    return {"at": now, "tokens": tokens, "usd": usd}
+
+
+def passed(settings: Settings, now: float, restart: Json | None) -> str:
     """The reason, if a budget over all sessions is passed."""
     periods = (
         ("24 hours", DAY, settings.max_daily_tokens, settings.max_daily_usd),
@@ -49,7 +56,11 @@ def passed(settings: Settings, now: float) -> str:
     )
     for name, length, most_tokens, most_usd in periods:
         if most_tokens or most_usd:
-            tokens, usd, _ = spent(now - length)
+            if restart and restart["at"] > now - length:
+                tokens, usd = spent(restart["at"])
+                tokens, usd = tokens - restart["tokens"], usd - restart["usd"]
+            else:
+                tokens, usd = spent(now - length)
             if most_tokens and tokens > most_tokens:
                 return f"all sessions took {tokens:,} tokens in the last {name}, over the budget of {most_tokens:,}"
             if most_usd and usd > most_usd:

@@ -16,6 +16,7 @@ from heeler.log.events import Event
 from heeler.sources import liveness
 from heeler.watchdog import adoption, catalog, heartbeat, progress, survey
 from heeler.watchdog.locks import Busy, locked
+from heeler.watchdog.responder import Responder
 from heeler.watchdog.step import Judged, Stepper
 from heeler.watchdog.waking import Waking
 
@@ -28,6 +29,8 @@ SLOWEST_POLL = 2.0
 # How long a quiet session that is between turns keeps the watchdog around.
 BETWEEN_TURNS = 3600.0
 UPGRADE_CHECK = 30.0
+# On leaving, the time that a message in flight still gets.
+LAST_WORDS = 3.0
 
 
 @dataclass(slots=True)
@@ -56,6 +59,7 @@ class Watchdog:
         self._sizes: dict[str, int] = {}
         self._statuses: dict[str, tuple[Status, str]] = {}
         self._pending: set[str] = set()
+        self._responder = Responder(Config(), complain)
 
     def run(self, until_idle: bool, ready: Callable[[], None]) -> None:
         """Raises Busy if this home has a watchdog already."""
@@ -73,6 +77,7 @@ class Watchdog:
                 if os.path.exists(watched.judged.progress.log):
                     progress.save(watched.judged.progress)
             self._stepper.close()
+            self._responder.finish(LAST_WORDS)
 
     def _serve(self, waking: Waking, lock: int, until_idle: bool) -> None:
         next_sweep = next_beat = 0.0
@@ -94,7 +99,8 @@ class Watchdog:
             pending, self._pending = self._pending, set()
             for log in pending | {log for log, watched in self._watched.items() if watched.due <= now}:
                 self._step(log)
-            if self._watched or pending:
+            # Whoever watches `heartbeat_url` would take our leaving for a death.
+            if self._watched or pending or self._responder.is_busy or self._stepper.settings.heartbeat_url:
                 last_needed = now
             elif until_idle and now - last_needed >= IDLE_EXIT:
                 return
@@ -128,9 +134,11 @@ class Watchdog:
         self._faults.pop("config", None)
         self._stepper.close()
         self._stepper = Stepper(config, patience=0.05)
-        self._pending |= set(self._watched)
+        self._responder.configure(config)
+        self._sizes.clear()  # every session may be judged otherwise now, or owe a message
 
     def _beat(self) -> None:
+        self._responder.ping()
         for text in self._stepper.ignoring.faults:
             self._fault(text, text)
         try:
@@ -160,6 +168,7 @@ class Watchdog:
             return
         self._faults.pop(log, None)
         self._tell(log, judged)
+        self._responder.consider(judged)
         self._schedule(log, judged, watched, max(size, judged.progress.tail.offset))
 
     def _tell(self, log: str, judged: Judged) -> None:
@@ -177,7 +186,7 @@ class Watchdog:
         if unsaved is None and size != self._sizes.get(log):
             unsaved = now
         self._sizes[log] = size
-        live = is_live(judged)
+        live = is_live(judged) or self._responder.expects_more(judged)
         if unsaved is not None and (not live or now - unsaved >= SAVE_AFTER):
             progress.save(judged.progress)
             unsaved = None

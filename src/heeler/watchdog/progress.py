@@ -8,6 +8,7 @@ from pathlib import Path
 
 import heeler
 from heeler import home
+from heeler.config.options import Settings
 from heeler.judge.incidents import Incidents
 from heeler.judge.session import Session
 from heeler.log.events import Json
@@ -15,6 +16,7 @@ from heeler.log.fingerprint import digest
 from heeler.log.tail import Tail
 from heeler.sources.ownership import Ownership
 from heeler.sources.transcripts import Transcripts
+from heeler.watchdog.responses import Responses
 
 
 @dataclass(slots=True)
@@ -22,6 +24,7 @@ class Progress:
     tail: Tail
     session: Session
     incidents: Incidents = field(default_factory=Incidents)
+    responses: Responses = field(default_factory=Responses)
     transcripts: Transcripts | None = None
     ownership: Ownership = field(default_factory=Ownership)
     recorded_settings: Json = field(default_factory=dict)
@@ -30,6 +33,11 @@ class Progress:
     @classmethod
     def fresh(cls, log: str) -> "Progress":
         return cls(Tail(log), Session(Path(log).name.removesuffix(".jsonl")))
+
+    @property
+    def settings(self) -> Settings:
+        """Those that the last step gave the session."""
+        return self.session.rules if isinstance(self.session.rules, Settings) else Settings()
 
     @property
     def log(self) -> str:

@@ -19,7 +19,7 @@ from heeler.log.events import Event, Json, event
 from heeler.log.moment import Moment, parse_time
 from heeler.sources import liveness, prices
 from heeler.sources.transcripts import Transcripts
-from heeler.watchdog import catalog, progress
+from heeler.watchdog import catalog, guard, home_log, progress
 from heeler.watchdog.ignoring import Ignoring
 from heeler.watchdog.locks import locked
 from heeler.watchdog.progress import Progress
@@ -34,6 +34,8 @@ class Judged:
     progress: Progress
     verdict: Verdict
     now: Moment | None
+    # Whether it came from a log that this process may append to.
+    recorded: bool = False
 
 
 @dataclass(slots=True)
@@ -82,13 +84,19 @@ class Stepper:
             self._look_around(work, now)
             verdict = decide(known.session, now)
             self._record_incidents(work, verdict)
-            return Judged(known, verdict, now)
+            if self.write:
+                self._guard(work, now)
+            return Judged(known, verdict, now, self.write)
 
     def _apply_settings(self, known: Progress) -> None:
         own = known.session.about.get("settings")
         settings = self.config.for_session(own) if isinstance(own, dict) else self.settings
         if known.session.rules != settings:
             retune(known.session, settings)
+
+    def _guard(self, work: _Pass, now: Moment) -> None:
+        self._note(work, guard.escalate(work.progress))
+        guard.direct(work.progress, now)
 
     def _catch_up(self, work: _Pass) -> None:
         for stored in work.progress.tail.read():
@@ -99,6 +107,7 @@ class Stepper:
         try:
             fold(session, self.ignoring.mark(stored))
             known.incidents.fold(stored, session)
+            known.responses.fold(stored, known.incidents)
             if "key" in stored and session.about.get("transcript"):
                 work.keys.add(stored["key"])
             match stored.get("kind"):
@@ -190,7 +199,9 @@ class Stepper:
                 known.tokens_in_ledger = session.spend.total
             recent = max(session.spend.buckets, default=0) > now.wall - ledger.HOUR
             if session.working or session.shared_budget or (spending and recent):
-                reason = ledger.passed(self.settings, now.wall)
+                reason = ledger.passed(self.settings, now.wall, home_log.read().budgets_restart)
+                if reason and self.settings.guard:
+                    home_log.pause(reason)
         if bool(reason) != bool(session.shared_budget):
             self._note(work, [event("budget", text=reason)])
 

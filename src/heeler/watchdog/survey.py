@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 from heeler.log.events import Event
-from heeler.log.moment import Moment
 from heeler.watchdog import adoption, catalog
 from heeler.watchdog.locks import Busy
 from heeler.watchdog.step import Judged, Stepper
@@ -11,18 +10,14 @@ from heeler.watchdog.step import Judged, Stepper
 WEEK = 7 * catalog.RECENT
 
 
-def current(everything: bool = False) -> dict[str, Event | None]:
-    """The logs that may be of interest, with the first event of those that do not exist yet."""
-    return {**dict.fromkeys(catalog.logs(None if everything else WEEK)), **adoption.orphans()}
-
-
 def survey(
-    stepper: Stepper, everything: bool, complain: Callable[[str], None], now: Moment | None = None
+    stepper: Stepper, everything: bool, complain: Callable[[str], None], within: float | None = None
 ) -> Iterator[Judged]:
     """Without `everything`: sessions active in the last day, and older ones that still wait for something."""
-    for log, start in current(everything).items():
+    logs: dict[str, Event | None] = dict.fromkeys(catalog.logs(within if everything else WEEK))
+    for log, start in (logs | adoption.orphans()).items():
         try:
-            judged = stepper.visit(log, start, now)
+            judged = stepper.visit(log, start)
         except (OSError, Busy) as fault:
             complain(f"cannot judge {log}: {'another process holds it' if isinstance(fault, Busy) else fault}")
             continue

@@ -5,6 +5,8 @@ from pathlib import Path
 from heeler.clients import hooks_file as files
 from heeler.clients.claude import presence
 from heeler.clients.parts import Edit, Finding
+from heeler.log.events import as_object
+from heeler.pack import shipped
 
 TITLE = "Claude Code"
 PROGRAM = "claude"
@@ -27,6 +29,7 @@ EVENTS = (
 NEWER_EVENTS = ("PostToolBatch", "StopFailure", "Interrupt")
 NEWER_SINCE = (2, 1, 358)
 TIMEOUT = 15
+MONITOR_MARK = b"\n# heeler: "
 
 
 def config_dir() -> Path:
@@ -42,11 +45,25 @@ def hooks_file(scope: str, project: Path) -> Path:
 def install(scope: str, project: Path) -> list[Edit]:
     handler = {"type": "command", "command": files.hook_command("claude-code", scope == "project"), "timeout": TIMEOUT}
     names = EVENTS + NEWER_EVENTS if scope != "project" and _takes_newer_events() else EVENTS
-    return [files.with_hooks(hooks_file(scope, project), dict.fromkeys(names, handler))]
+    monitor = _monitor_file(scope, project)
+    present = files.read_bytes(monitor)
+    edits = [files.with_hooks(hooks_file(scope, project), dict.fromkeys(names, handler))]
+    if present is None or MONITOR_MARK in present:
+        edits.append(Edit(monitor, present, shipped("agents", monitor.name).read_bytes()))
+    return edits
 
 
 def uninstall(scope: str, project: Path) -> list[Edit]:
-    return [files.with_hooks(hooks_file(scope, project), {})]
+    monitor = _monitor_file(scope, project)
+    present = files.read_bytes(monitor)
+    ours = [Edit(monitor, present, None)] if present and MONITOR_MARK in present else []
+    return [files.with_hooks(hooks_file(scope, project), {}), *ours]
+
+
+def has_plugin() -> bool:
+    path = config_dir() / "settings.json"
+    enabled = as_object(files.parse(path, files.read_bytes(path)).get("enabledPlugins"))
+    return any(name.startswith("heeler@") and on for name, on in enabled.items())
 
 
 def examine(scope: str, project: Path) -> list[Finding]:
@@ -62,6 +79,11 @@ def examine(scope: str, project: Path) -> list[Finding]:
     if files.parse(path, files.read_bytes(path)).get("disableAllHooks"):
         findings.append(Finding(False, f"{path} sets disableAllHooks", "remove that setting"))
     return findings
+
+
+def _monitor_file(scope: str, project: Path) -> Path:
+    """Subagents have no local scope, and a local install leaves nothing to commit."""
+    return (project / ".claude" if scope == "project" else config_dir()) / "agents" / "loop-monitor.md"
 
 
 def _takes_newer_events() -> bool:

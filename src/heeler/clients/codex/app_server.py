@@ -19,12 +19,45 @@ def list_hooks(project: Path) -> list[Json] | None:
     return [hook for folder in as_objects(answer.get("data")) for hook in as_objects(folder.get("hooks"))]
 
 
-def _ask(method: str, params: Json) -> Json | None:
-    messages = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "heeler", "version": __version__}}},
-        {"method": "initialized"},
-        {"id": 2, "method": method, "params": params},
+def is_shared(command: list[str]) -> bool:
+    """Whether this process serves several conversations, and so must never be killed."""
+    return "app-server" in command or "--managed-daemon" in command
+
+
+def interrupt(daemon: int, thread: str, turn: str) -> bool:
+    """Ends one turn through the daemon's own socket, an interface that Codex calls experimental."""
+    import psutil
+    from websockets.exceptions import WebSocketException
+    from websockets.sync.client import unix_connect
+
+    try:
+        sockets = {str(held.laddr) for held in psutil.Process(daemon).net_connections("unix") if held.laddr}
+    except psutil.Error:
+        return False
+    for path in sorted(path for path in sockets if "daemon" in path or "control" in path):
+        try:
+            with unix_connect(path, open_timeout=5, close_timeout=1, compression=None) as connection:
+                for message in _messages("turn/interrupt", {"threadId": thread, "turnId": turn}):
+                    connection.send(message)
+                while (reply := as_object(json.loads(connection.recv(timeout=10)))).get("id") != 2:
+                    pass
+                return "result" in reply
+        except (OSError, ValueError, WebSocketException):
+            continue
+    return False
+
+
+def _messages(method: str, params: Json) -> list[str]:
+    return [
+        json.dumps(
+            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "heeler", "version": __version__}}}
+        ),
+        json.dumps({"method": "initialized"}),
+        json.dumps({"id": 2, "method": method, "params": params}),
     ]
+
+
+def _ask(method: str, params: Json) -> Json | None:
     pipe = subprocess.PIPE
     try:
         with subprocess.Popen(["codex", "app-server"], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as server:
@@ -32,7 +65,7 @@ def _ask(method: str, params: Json) -> Json | None:
             deadline = threading.Timer(TIMEOUT, server.terminate)
             deadline.start()
             try:
-                server.stdin.write("".join(json.dumps(message) + "\n" for message in messages).encode())
+                server.stdin.write("".join(f"{message}\n" for message in _messages(method, params)).encode())
                 server.stdin.flush()
                 for line in server.stdout:
                     reply = parse_line(line) or {}

@@ -11,7 +11,10 @@ def translate(payload: Json) -> list[Event]:
     if payload.get("hook_event_name") == "PostToolUse":
         # It has no exit code: the rollout adds that later, as an `outcome`.
         return [tool_result(as_name(payload.get("tool_use_id")), as_text(payload.get("tool_response")))]
-    return lifecycle.translate(payload)
+    translated = lifecycle.translate(payload)
+    if payload.get("hook_event_name") == "UserPromptSubmit" and payload.get("turn_id"):
+        translated[0]["turn"] = as_name(payload["turn_id"])  # to interrupt it in the shared daemon
+    return translated
 
 
 def stated_pid() -> int | None:

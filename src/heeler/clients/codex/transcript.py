@@ -77,7 +77,7 @@ class Rollout:
     def _message(self, payload: Json, at: float | None) -> list[Event]:
         match payload.get("type"):
             case "task_started":
-                return [event("prompt")]
+                return [event("prompt", turn=as_name(payload.get("turn_id")))]
             case "task_complete" if payload.get("error"):
                 return [events.failure(as_text(as_object(payload["error"]).get("message", payload["error"])), at)]
             case "task_complete":

@@ -13,7 +13,7 @@ from heeler.clients.codex import app_server
 from heeler.clients.codex.files import config_dir as codex_home
 from heeler.clients.parts import Edit, Finding
 from heeler.errors import HeelerError
-from heeler.log.events import Json
+from heeler.log.events import Json, as_object
 
 TITLE = "Codex"
 PROGRAM = "codex"
@@ -57,6 +57,14 @@ def install(scope: str, project: Path) -> list[Edit]:
 def uninstall(scope: str, project: Path) -> list[Edit]:
     edits = [files.with_hooks(hooks_file(scope, project), {})]
     return [*edits, _with_notify([])] if scope == "user" else edits
+
+
+def has_plugin() -> bool:
+    path = config_dir() / "config.toml"
+    plugins = as_object(_parse(path, files.read_bytes(path)).get("plugins"))
+    return any(
+        name.startswith("heeler@") and as_object(plugin).get("enabled", True) for name, plugin in plugins.items()
+    )
 
 
 def examine(scope: str, project: Path) -> list[Finding]:

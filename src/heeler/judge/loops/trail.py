@@ -64,7 +64,7 @@ class Trail:
         barren = self.new_since_compaction * 3 <= self.old_since_compaction
         self.barren_compactions = self.barren_compactions + 1 if barren else 0
         self.new_since_compaction = self.old_since_compaction = 0
-        self.steps = [step for step in self.steps if step.effect != "read" or step.failed]
+        self.steps = [step for step in self.steps if step.effect == "edit" or step.failed]
 
     def forgive(self) -> None:
         self.steps.clear()

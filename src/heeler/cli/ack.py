@@ -1,0 +1,17 @@
+from heeler.cli.acting import log_named, stepping
+from heeler.cli.shared import Everything, OptionalSession, complain, say
+from heeler.views.text import printable
+from heeler.watchdog import control
+from heeler.watchdog.survey import survey
+
+
+def command(session: OptionalSession = None, everything: Everything = False) -> None:
+    """Stop the reminders of an open incident. The next incident alerts again."""
+    with stepping() as stepper:
+        sessions = list(survey(stepper, False, complain)) if everything else [stepper.visit(log_named(session))]
+        troubled = [judged for judged in sessions if judged.progress.incidents.open]
+        for judged in troubled:
+            control.acknowledge(stepper, judged.progress.log)
+            say(printable(f"Acknowledged {judged.verdict.status} in {judged.progress.session.id}."))
+    if not troubled:
+        say("No incident is open.")

@@ -1,0 +1,17 @@
+import typer
+
+from heeler.cli.acting import log_named, stepping
+from heeler.cli.shared import SessionName, complain, say
+from heeler.errors import HeelerError
+from heeler.watchdog import control
+
+
+def command(session: SessionName) -> None:
+    """End an agent and all that it started: TERM, five seconds, KILL. Exits 1 if it may still run."""
+    log = log_named(session)
+    with stepping() as stepper:
+        try:
+            say(control.kill(stepper, log))
+        except HeelerError as fault:
+            complain(str(fault))
+            raise typer.Exit(1) from None

@@ -1,0 +1,33 @@
+import json
+import time
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from heeler.cli.shared import AsJson, complain, say, span_given
+from heeler.config import layers
+from heeler.views import report
+from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.survey import WEEK, by_urgency, survey
+
+
+def command(
+    since: Annotated[str, typer.Option(metavar="TIME", help="How far back: 12h, 2d.")] = "12h", as_json: AsJson = False
+) -> None:
+    """The morning's page: each run's outcome, changes and cost, and the time and tokens lost."""
+    span = span_given(since, "--since")
+    with closing(Stepper(layers.load(), write=False)) as stepper:
+        found = survey(stepper, True, complain, within=max(span, WEEK))
+        sessions = by_urgency([judged for judged in found if _was_active(judged, time.time() - span)])
+    if not sessions:
+        say(f"No run in the last {since}.")
+    elif as_json:
+        print("\n".join(json.dumps(report.row(judged)) for judged in sessions))
+    else:
+        print(report.page(sessions, since))
+
+
+def _was_active(judged: Judged, since: float) -> bool:
+    session = judged.progress.session
+    return session.working or max(session.active.wall if session.active else 0, session.ended_by.wall or 0) >= since

@@ -1,0 +1,23 @@
+"""What Claude Code does as a hook says."""
+
+from heeler.clients.lifecycle import deny, send_back, tell
+from heeler.log.events import Json
+
+__all__ = ["CALL", "HALTS", "PROMPT", "STOP", "continuation", "deny", "halt", "send_back", "tell"]
+
+CALL = "PreToolUse"
+PROMPT = "UserPromptSubmit"
+STOP = "Stop"
+# An edit whose text is not found fires only this.
+HALTS = ("PostToolBatch",)
+
+
+def halt(hook: str, text: str) -> Json:
+    if hook == PROMPT:
+        return {"decision": "block", "reason": text}
+    # `continue: false` alone would let the call run first.
+    return {"continue": False, "stopReason": text} | (deny(text) if hook == CALL else {})
+
+
+def continuation(session: str, interactive: bool) -> list[str]:
+    return ["claude", "--resume", session] if interactive else ["claude", "--resume", session, "-p"]

@@ -1,0 +1,24 @@
+"""On-off settings for the hook, read without tomllib, whose import alone would use up the hook's time."""
+
+import os
+import re
+
+from heeler import home
+
+_ON = ("true", "yes", "on", "1")
+_OFF = ("false", "no", "off", "0")
+
+
+def is_on(name: str, default: bool) -> bool:
+    value = os.environ.get(f"HEELER_{name.upper()}", "").strip().lower() or _in_file(name)
+    return value in _ON or (default and value not in _OFF)
+
+
+def _in_file(name: str) -> str:
+    try:
+        with open(home.path("config.toml"), encoding="utf-8-sig", errors="replace") as stream:
+            config = stream.read().lower().replace("-", "_")
+    except OSError:
+        return ""
+    setting = name in config and re.search(rf"""(?m)^[ \t"']*{name}[ \t"']*=[ \t"']*(\w+)""", config)
+    return setting[1] if setting else ""

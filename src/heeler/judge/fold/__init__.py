@@ -1,0 +1,56 @@
+"""Moves a `Session` on by one event."""
+
+from heeler.judge import runaway
+from heeler.judge.fold import calls, facts, interventions, output, questions, screen, turns, wire
+from heeler.judge.fold.arrival import Arrival
+from heeler.judge.rules import Rules
+from heeler.judge.session import Session
+from heeler.judge.verdict import Cause
+from heeler.log.events import Event
+from heeler.log.moment import moment_of
+
+KEYS_KEPT = 400
+HANDLERS = {
+    kind: handler
+    for module in (turns, calls, questions, facts, interventions, output, screen, wire)
+    for kind, handler in module.HANDLERS.items()
+}
+
+
+def fold(session: Session, event: Event) -> None:
+    """Unknown kinds and repeated keys change nothing. May raise on fields of the wrong type."""
+    handler = HANDLERS.get(event.get("kind", ""))
+    source = event.get("source")
+    if handler is None or (source == "notify" and session.hooked) or _is_repeat(session, event):
+        return
+    session.lines += 1
+    at = moment_of(event)
+    session.hooked = session.hooked or source == "hook"
+    if session.started is None and at:
+        session.started = at.wall
+    cause = Cause(session.lines, event.get("id") if event["kind"] != "usage" else None, at and at.wall)
+    arrival = Arrival(event, at, cause, str(event.get("actor", "")), source == "transcript")
+    handler(session, arrival)
+    runaway.update(session, cause)
+
+
+def retune(session: Session, rules: Rules) -> None:
+    """New settings hold from here on."""
+    session.rules = rules
+    for actor in session.actors.values():
+        last = actor.trail.steps[-1] if actor.trail.steps else None
+        actor.loop = actor.loop if actor.loop and actor.score >= rules.loop_threshold else None
+        actor.rescore(rules, Cause(last.line, last.id, last.wall) if last else session.active_by)
+    runaway.update(session, session.active_by)
+
+
+def _is_repeat(session: Session, event: Event) -> bool:
+    key = event.get("key")
+    if key is None:
+        return False
+    if key in session.keys:
+        return True
+    session.keys[key] = None
+    if len(session.keys) > KEYS_KEPT:
+        del session.keys[next(iter(session.keys))]
+    return False

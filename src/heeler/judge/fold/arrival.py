@@ -1,0 +1,84 @@
+"""An event as it reaches the fold, and the moves that several kinds share."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from heeler.judge.actor import Actor
+from heeler.judge.session import Session, Turn
+from heeler.judge.step import Step
+from heeler.judge.verdict import Cause
+from heeler.log.events import Event
+from heeler.log.moment import Moment
+
+RECENT_KEPT = 32
+ACTORS_KEPT = 256
+
+
+class Arrival(NamedTuple):
+    event: Event
+    at: Moment | None
+    cause: Cause
+    actor: str
+    # Transcripts are read after the fact, so their events may be older than some already folded.
+    from_transcript: bool
+
+    def predates(self, wall: float | None) -> bool:
+        return self.from_transcript and self.at is not None and wall is not None and self.at.wall < wall
+
+
+def mark_alive(session: Session, arrival: Arrival) -> None:
+    if not arrival.predates(session.active and session.active.wall):
+        session.active, session.active_by, session.retrying = arrival.at, arrival.cause, ""
+
+
+def mark_progress(session: Session, arrival: Arrival) -> None:
+    if not arrival.predates(session.progressed and session.progressed.wall):
+        session.progressed, session.progressed_by = arrival.at, arrival.cause
+        session.spend.since_progress = 0
+        session.polling_since = None
+
+
+def open_turn(session: Session, arrival: Arrival) -> None:
+    if arrival.predates(session.closed_by.wall) or arrival.predates(session.ended_by.wall):
+        return
+    session.turn, session.ending = Turn.OPEN, None
+    session.work.inspected = session.halted = False
+
+
+def close_turn(session: Session, arrival: Arrival, turn: Turn) -> None:
+    session.turn, session.closing, session.closed_by = turn, arrival.event, arrival.cause
+    drop_actor_work(session, "")
+
+
+def drop_actor_work(session: Session, actor: str) -> None:
+    for step in [step for step in session.open if step.actor == actor]:
+        retire(session, step)
+    session.questions.pop(actor, None)
+
+
+def retire(session: Session, step: Step) -> None:
+    session.open.remove(step)
+    session.recent = [*session.recent[1 - RECENT_KEPT :], step]
+
+
+def actor_named(session: Session, arrival: Arrival, name: str) -> Actor:
+    actor = session.actors.pop(name, None)
+    if actor is None:
+        actor = Actor()
+        if name and arrival.at:
+            session.spawned = [*session.spawned[-1000:], arrival.at.wall]
+        if len(session.actors) >= ACTORS_KEPT:
+            del session.actors[next(other for other in session.actors if other)]
+    session.actors[name] = actor
+    return actor
+
+
+def drop_answered(session: Session, arrival: Arrival, settled: Step | None) -> None:
+    """A question about a call stands until that call ends; any other, until its actor goes on."""
+    actor = settled.actor if settled else arrival.actor
+    question = session.questions.get(actor)
+    if question and (question.step is settled if question.step else not arrival.predates(question.cause.wall)):
+        del session.questions[actor]
+
+
+Handler = Callable[[Session, Arrival], None]

@@ -1,0 +1,123 @@
+"""The work within a turn."""
+
+from heeler.judge.fold.arrival import (
+    Arrival,
+    Handler,
+    actor_named,
+    drop_answered,
+    mark_alive,
+    mark_progress,
+    open_turn,
+    retire,
+)
+from heeler.judge.session import Session, Turn
+from heeler.judge.step import Step
+from heeler.judge.verdict import Cause
+
+OPEN_KEPT = 256
+
+
+def _call(session: Session, arrival: Arrival) -> None:
+    step = Step.of(arrival.event, arrival.cause.line, arrival.cause.wall)
+    actor = actor_named(session, arrival, step.actor)
+    session.calls += 1
+    mark_alive(session, arrival)
+    if not step.actor or session.turn is Turn.NONE:
+        open_turn(session, arrival)
+    drop_answered(session, arrival, None)
+    siblings = [other for other in session.open if other.actor == step.actor]
+    if siblings and "batch" not in arrival.event and not arrival.from_transcript:
+        step.batch = siblings[-1].batch
+    session.open.append(step)
+    if len(session.open) > OPEN_KEPT:
+        retire(session, session.open[0])
+    # Some agents report calls and no results. A call made again unanswered has brought nothing.
+    if siblings and siblings[-1].fingerprint == step.fingerprint and step.effect != "spawn":
+        for unanswered in (siblings[-1], step):
+            if unanswered.outcome is None and _is_scored(unanswered):
+                unanswered.outcome = ""
+                actor.trail.add(unanswered, arrival.from_transcript)
+        actor.rescore(session.rules, arrival.cause)
+
+
+def _result(session: Session, arrival: Arrival) -> None:
+    mark_alive(session, arrival)
+    step = _find(session.open, arrival)
+    if step is None:
+        # What is learnt of a call that was closed already: its exit code, or a result read after the stop.
+        step = _find(session.recent[::-1], arrival) if "id" in arrival.event else None
+        if step is None or (step.outcome is not None and arrival.event["kind"] != "outcome"):
+            return
+    else:
+        retire(session, step)
+    drop_answered(session, arrival, step)
+    if arrival.event.get("cancelled"):
+        return
+    if step.outcome and step.effect == "edit" and not step.failed:
+        session.work.edits -= 1  # counted again below, by what is known now
+    actor = actor_named(session, arrival, step.actor)
+    was_scored = step.outcome is not None and _is_scored(step)
+    step.settle(arrival.event)
+    session.work.add(step)
+    if was_scored:
+        actor.trail.reconsider(step)
+    elif _is_scored(step) and not (
+        arrival.predates(session.typed and session.typed.wall) or arrival.predates(session.resumed)
+    ):
+        actor.trail.add(step, arrival.from_transcript)
+    if not was_scored and (actor.trail.remember(step) or step.ignored):
+        mark_progress(session, arrival)
+    elif step.effect == "poll":
+        session.polling_since = session.polling_since or session.progressed or arrival.at
+    loop = actor.loop
+    actor.rescore(session.rules, Cause(arrival.cause.line, step.id, arrival.cause.wall))
+    if loop and not was_scored and actor.reading and step in actor.reading.evidence.steps:
+        loop.strikes += 1
+
+
+def _find(steps: list[Step], arrival: Arrival) -> Step | None:
+    """With no id, a result answers its actor's oldest open call."""
+    call = arrival.event.get("id")
+    matches = [step for step in steps if (step.id == call if call is not None else step.actor == arrival.actor)]
+    return next((step for step in matches if step.actor == arrival.actor), matches[0] if matches else None)
+
+
+def _is_scored(step: Step) -> bool:
+    return step.effect != "poll" and not step.ignored
+
+
+def _usage(session: Session, arrival: Arrival) -> None:
+    after_progress = not arrival.predates(session.progressed and session.progressed.wall)
+    session.spend.add(arrival.event, arrival.cause.wall, after_progress)
+    mark_alive(session, arrival)
+    if arrival.actor:
+        actor_named(session, arrival, arrival.actor)
+    if not arrival.from_transcript:
+        drop_answered(session, arrival, None)
+        if session.turn is Turn.NONE:
+            open_turn(session, arrival)
+
+
+def _compact(session: Session, arrival: Arrival) -> None:
+    mark_alive(session, arrival)
+    if not arrival.event.get("manual"):
+        actor = actor_named(session, arrival, arrival.actor)
+        actor.trail.compact()
+        if actor.loop and actor.loop.rule == "compaction":
+            actor.loop.strikes += 1
+        actor.rescore(session.rules, arrival.cause)
+
+
+def _retry(session: Session, arrival: Arrival) -> None:
+    if not arrival.predates(session.active and session.active.wall):
+        session.retrying = str(arrival.event.get("text", ""))
+
+
+HANDLERS: dict[str, Handler] = {
+    "call": _call,
+    "result": _result,
+    "usage": _usage,
+    "compact": _compact,
+    "retry": _retry,
+    "outcome": _result,
+}

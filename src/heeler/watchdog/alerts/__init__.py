@@ -1,0 +1,1 @@
+"""Telling a person once: `policy` says what is owed, `message` words it, `delivery` sends and records it."""

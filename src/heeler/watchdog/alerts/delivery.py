@@ -1,0 +1,86 @@
+"""Sends one channel what it is owed, and records each attempt in the session's log."""
+
+import json
+import time
+from collections.abc import Callable, Iterable
+
+from heeler import home
+from heeler.config.channels import Channel
+from heeler.log import clock, store
+from heeler.log.events import event
+from heeler.watchdog import home_log
+from heeler.watchdog.alerts import message, policy, sending
+from heeler.watchdog.alerts.message import Message
+from heeler.watchdog.alerts.policy import Notice
+from heeler.watchdog.locks import Busy, locked
+from heeler.watchdog.step import Judged, Stepper
+
+WINDOW = 600.0
+# Over the limit, notices gather for this long and go as one.
+DIGEST_EVERY = 60.0
+
+Owed = tuple[Judged, Notice]
+
+
+def deliver(
+    stepper: Stepper, channel: Channel, logs: Iterable[str], back_off: bool, complain: Callable[[str], None]
+) -> None:
+    """Under the channel's own lock, with a fresh look at each session, so that nothing is sent twice or stale."""
+    try:
+        with locked(home.path("cache", "channels", f"{channel.id}.lock"), patience=0):
+            sent = _recent_sends(channel)
+            limit = stepper.settings.alert_limit
+            if limit and len(sent) >= limit and time.time() - max(sent) < DIGEST_EVERY:
+                return
+            owed = [entry for log in logs for entry in _owed(stepper, channel, log, back_off)]
+            for batch in _batches(owed, channel, limit - len(sent) if limit else len(owed)):
+                if not _send(channel, batch, complain):
+                    break  # the rest would wait for the same timeout
+                sent.append(time.time())
+                home.write_atomically(_sends_path(channel), json.dumps(sent).encode())
+    except Busy:
+        return  # whoever holds it is delivering
+
+
+def _owed(stepper: Stepper, channel: Channel, log: str, back_off: bool) -> list[Owed]:
+    try:
+        judged = stepper.visit(log)
+    except (OSError, Busy):
+        return []
+    notices = policy.notices(judged, channel, home_log.read(), clock.now(), back_off)
+    return [(judged, notice) for notice in notices if not notice.held]
+
+
+def _batches(owed: list[Owed], channel: Channel, allowance: int) -> list[list[Owed]]:
+    resolves = [entry for entry in owed if channel.is_pager and entry[1].kind == "recovery"]
+    rest = [entry for entry in owed if not (channel.is_pager and entry[1].kind == "recovery")]
+    singly = resolves + rest if len(rest) <= max(allowance, 1) else resolves
+    return [[entry] for entry in singly] + ([rest] if len(singly) < len(owed) else [])
+
+
+def _send(channel: Channel, batch: list[Owed], complain: Callable[[str], None]) -> bool:
+    messages: list[Message] = [message.compose(judged, notice) for judged, notice in batch]
+    outcome: dict[str, object] = {"digest": len(batch) > 1 or None}
+    try:
+        sending.send(channel, messages[0] if len(batch) == 1 else message.digest(messages))
+    except sending.SendFailed as failure:
+        outcome = {"error": str(failure), "permanent": failure.permanent or None}
+        complain(f"could not alert {channel.name}: {failure}")
+    for judged, notice in batch:
+        attempt = event("alert", id=notice.subject, notice=notice.kind, severity=int(notice.severity), **outcome)
+        store.append(
+            judged.progress.log, clock.stamped([attempt | {"channel": channel.id, "name": channel.name}], "watchdog")
+        )
+    return "error" not in outcome
+
+
+def _sends_path(channel: Channel) -> str:
+    return home.path("cache", "channels", f"{channel.id}.json")
+
+
+def _recent_sends(channel: Channel) -> list[float]:
+    try:
+        with open(_sends_path(channel), "rb") as stream:
+            return [sent for sent in json.load(stream) if 0 <= time.time() - sent < WINDOW]
+    except (OSError, ValueError, TypeError):
+        return []

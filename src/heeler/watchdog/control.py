@@ -1,0 +1,94 @@
+"""What a person can do to a session. Each is an event in its log, followed by a step."""
+
+import shlex
+import time
+
+from heeler import clients
+from heeler.errors import HeelerError
+from heeler.judge.session import Session
+from heeler.log import clock, store
+from heeler.log.events import Event, event
+from heeler.log.redact import preview
+from heeler.sources import liveness, processes
+from heeler.watchdog import home_log
+from heeler.watchdog.step import Judged, Stepper
+
+LONGEST_NOTE = 4000
+
+
+def pause(stepper: Stepper, log: str, reason: str = "paused by a person") -> Judged:
+    return _record(stepper, log, event("pause", text=preview(reason), by="person"), event("ack"))
+
+
+def resume(stepper: Stepper, log: str, note: str = "") -> Judged:
+    if len(note) > LONGEST_NOTE:
+        raise HeelerError(f"the note has {len(note)} characters: keep it to {LONGEST_NOTE}")
+    return _record(stepper, log, event("resume", note=preview(note, LONGEST_NOTE)))
+
+
+def resume_home() -> None:
+    from heeler.watchdog import ledger
+
+    home_log.record(event("resume", restart=ledger.restart_mark(time.time())))
+
+
+def acknowledge(stepper: Stepper, log: str) -> Judged:
+    return _record(stepper, log, event("ack"))
+
+
+def mute(stepper: Stepper, log: str, until: float | None) -> Judged:
+    """`until` is None for good, and 0 to lift it."""
+    return _record(stepper, log, event("mute", until=until))
+
+
+def kill(stepper: Stepper, log: str, by_person: bool = True) -> str:
+    """Says what was done. Raises HeelerError if the agent may still run."""
+    import psutil
+
+    from heeler.clients.codex import app_server
+    from heeler.sources import tree
+
+    judged = stepper.visit(log)
+    session = judged.progress.session
+    process = liveness.visible_process(session)
+    if process is None:
+        raise HeelerError(f"no process is known here for {session.id}: `heeler pause` refuses its calls instead")
+    # The pid of a session that has ended may serve the next one, after /clear.
+    if (session.ending and not session.was_killed) or not liveness.is_alive(process):
+        return "It had already ended."
+    if app_server.is_shared(processes.command_line(process["pid"])):
+        if not session.working:
+            return "No turn is running, and Codex's shared daemon is left alone."
+        if not app_server.interrupt(process["pid"], session.id, session.about.get("turn", "")):
+            raise HeelerError(
+                "it still runs: Codex's shared daemon did not take the interrupt. Press Esc in its window"
+            )
+        return "Interrupted its turn in Codex's shared daemon."
+    try:
+        members = tree.members(psutil.Process(process["pid"]))
+    except psutil.NoSuchProcess:
+        return "It had already ended."
+    text = "killed by a person" if by_person else f"killed by heeler: {judged.verdict.reason}"
+    _record(stepper, log, event("kill", text=text, by="person" if by_person else "guard"))
+    if left := tree.end(members):
+        raise HeelerError(f"it still runs: could not end process {', '.join(str(member.pid) for member in left)}")
+    return f"Ended process {process['pid']}" + (f" and {len(members) - 1} below it." if len(members) > 1 else ".")
+
+
+def continuation(session: Session) -> str | None:
+    """How to go on with a session whose turn has ended."""
+    if session.working and not (session.halted and session.agent == "claude-code"):
+        return None
+    if session.ending is None and session.about.get("interactive"):
+        return 'Its turn has ended: type "continue" in its window.'
+    if session.agent not in clients.PACKAGES:
+        return None
+    command = clients.replies(session.agent).continuation(session.id, bool(session.about.get("interactive")))
+    folder = f"cd {shlex.quote(session.about['cwd'])} && " if session.about.get("cwd") else ""
+    return f"{folder}{shlex.join([*command, 'continue'])}"
+
+
+def _record(stepper: Stepper, log: str, *events: Event) -> Judged:
+    stepper.visit(log)  # what happened before this is folded before it
+    store.append(log, clock.stamped(list(events), "person"))
+    return stepper.visit(log)

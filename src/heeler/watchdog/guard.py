@@ -1,0 +1,78 @@
+"""The ladder: tell the model, deny the repeated call, pause the session."""
+
+import shlex
+
+from heeler.judge.actor import Actor
+from heeler.judge.verdict import Action
+from heeler.log.events import Event, Json, event
+from heeler.log.fingerprint import digest
+from heeler.log.moment import Moment, parse_time
+from heeler.sources import directives
+from heeler.watchdog import home_log
+from heeler.watchdog.progress import Progress
+
+STRIKES = 2
+# Nudges and denials expire, so that a watchdog which has died holds nobody back.
+LIFETIME = 600.0
+NOTE_LIFETIME = 30 * 86_400.0
+ADVICE = "Do not repeat it. Find out why it does not work and try something different, or stop and say what blocks you."
+
+
+def escalate(known: Progress) -> list[Event]:
+    """A pause, if one is due."""
+    session = known.session
+    if not known.settings.guard or session.paused or session.ending:
+        return []
+    if session.runaway and session.runaway.action is Action.KILL:
+        return [event("pause", text=session.runaway.reason, by="guard")]
+    for actor in session.actors.values():
+        if actor.loop and actor.loop.strikes >= STRIKES:
+            return [event("pause", text=actor.loop.reading.evidence.summary, by="guard")]
+    return []
+
+
+def direct(known: Progress, now: Moment) -> None:
+    """Makes the directives say what the logs do."""
+    home_log.direct()
+    path = directives.session_path(known.log)
+    wanted = directive(known, now)
+    if wanted != directives.read(path):
+        directives.write(path, wanted)
+
+
+def refusal(session: str, reason: str) -> str:
+    """What a paused agent is told."""
+    return (
+        f"heeler has paused this session: {reason}. Every call will be refused, so end your turn now."
+        f" A person can go on with `heeler resume {shlex.quote(session)}`."
+    )
+
+
+def directive(known: Progress, now: Moment) -> Json:
+    session, responses = known.session, known.responses
+    if session.paused:
+        return {"pause": refusal(session.id, session.paused)}
+    denials, messages = [], []
+    if responses.note:
+        until = (parse_time(responses.note["timestamp"]) or now.wall) + NOTE_LIFETIME
+        text = f"A person resumed this session after a pause, with this note: {responses.note['note']}"
+        messages.append({"id": digest(responses.note["timestamp"]), "actor": "", "text": text, "until": until})
+    if known.settings.guard and session.working and session.active:
+        for name, actor in session.actors.items():
+            frame = {"actor": name, "until": session.active.wall + LIFETIME}
+            if actor.loop and (calls := _repeated_calls(actor)):
+                text = f"heeler denied this call: {actor.loop.reading.evidence.summary}. {ADVICE}"
+                denials.append(frame | {"calls": calls, "text": text})
+            if actor.reading and actor.doubted:
+                text = f"heeler, a watchdog, sees you repeating yourself: {actor.reading.evidence.summary}. {ADVICE}"
+                messages.append(frame | {"id": f"nudge-{actor.doubted.line}", "text": text})
+    messages = [message for message in messages if message["id"] not in responses.told]
+    return {name: entries for name, entries in (("deny", denials), ("tell", messages)) if entries}
+
+
+def _repeated_calls(actor: Actor) -> list[str]:
+    """After a new edit, running the tests again is no repeat."""
+    assert actor.loop
+    last_change = max((step.line for step in actor.trail.steps if step.changes), default=0)
+    steps = actor.loop.reading.evidence.steps
+    return sorted({step.fingerprint for step in steps if step.effect == "edit" or step.line > last_change})

@@ -1,0 +1,142 @@
+"""All that follows a verdict and may be slow: alerts, second opinions, kills, the heartbeat's ping."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from heeler.config.channels import Channel
+from heeler.config.layers import Config
+from heeler.judge.verdict import Action, Status
+from heeler.log import clock
+from heeler.sources import liveness
+from heeler.watchdog import consulting, control, home_log
+from heeler.watchdog.alerts import delivery, policy
+from heeler.watchdog.errand import Errand
+from heeler.watchdog.step import Judged, Stepper
+
+PING_EVERY = 60.0
+# What a process that runs once waits for its opinions, and then for its sends.
+OPINIONS_PATIENCE = 130.0
+SENDS_PATIENCE = 60.0
+
+
+class Responder:
+    """`back_off` spaces out retries; a run from cron is spaced out already."""
+
+    def __init__(self, config: Config, complain: Callable[[str], None], back_off: bool = True) -> None:
+        self._complain = complain
+        self._back_off = back_off
+        self._channels: dict[Channel, Errand] = {}
+        self._opinions = Errand(partial(self._each, consulting.consult), complain)
+        self._kills = Errand(partial(self._each, _kill_if_still_stalled), complain)
+        self._pings = Errand(_fetch, complain)
+        self._pinged: float | None = None
+        self._killed: set[tuple[str, int]] = set()
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        self._config = config
+        self._channels = {
+            channel: self._channels.get(channel) or Errand(partial(self._deliver, channel), self._complain)
+            for channel in config.settings.alert
+        }
+        self._pinged = None
+
+    @property
+    def is_busy(self) -> bool:
+        return any(errand.is_busy for errand in self._errands())
+
+    def consider(self, judged: Judged) -> None:
+        """Starts what is due, and returns at once."""
+        self._act(judged)
+        self._alert([judged])
+
+    def expects_more(self, judged: Judged) -> bool:
+        """Whether a message is owed that time alone may release."""
+        return any(
+            notice.held != "muted" or self._mute_ends(judged)
+            for channel in self._channels
+            for notice in self._notices(judged, channel)
+        )
+
+    def respond_once(self, sessions: list[Judged]) -> None:
+        """For a process that is about to leave: does what is due, and waits for it."""
+        sessions = [judged for judged in sessions if judged.recorded]
+        self.ping()
+        asking = [judged for judged in sessions if consulting.subject(judged)]
+        for judged in sessions:
+            self._act(judged)
+        self._alert(sessions)
+        if asking or self._kills.is_busy:
+            self._opinions.wait(OPINIONS_PATIENCE)
+            self._kills.wait(SENDS_PATIENCE)
+            for errand in self._channels.values():
+                errand.request(*(judged.progress.log for judged in sessions))
+        self.finish(SENDS_PATIENCE)
+
+    def ping(self) -> None:
+        url = self._config.settings.heartbeat_url
+        if url and (self._pinged is None or time.monotonic() - self._pinged >= PING_EVERY):
+            self._pinged = time.monotonic()
+            self._pings.request(url)
+
+    def finish(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for errand in self._errands():
+            errand.wait(deadline - time.monotonic())
+
+    def _errands(self) -> list[Errand]:
+        return [*self._channels.values(), self._opinions, self._kills, self._pings]
+
+    def _act(self, judged: Judged) -> None:
+        if consulting.subject(judged):
+            self._opinions.request(judged.progress.log)
+        stall = (judged.progress.log, judged.verdict.cause.line)
+        if _is_to_be_killed(judged) and stall not in self._killed:
+            self._killed.add(stall)
+            self._kills.request(judged.progress.log)
+
+    def _alert(self, sessions: list[Judged]) -> None:
+        for channel, errand in self._channels.items():
+            due = [judged for judged in sessions if any(not notice.held for notice in self._notices(judged, channel))]
+            errand.request(*(judged.progress.log for judged in due))
+
+    def _notices(self, judged: Judged, channel: Channel) -> list[policy.Notice]:
+        return policy.notices(judged, channel, home_log.read(), clock.now(), self._back_off)
+
+    def _mute_ends(self, judged: Judged) -> bool:
+        cwd = judged.progress.session.about.get("cwd", "")
+        tomorrow = time.time() + policy.STALE_AFTER
+        return judged.progress.responses.muted_until < tomorrow and not home_log.read().is_muted(cwd, tomorrow)
+
+    def _deliver(self, channel: Channel, logs: list[str]) -> None:
+        with closing(Stepper(self._config)) as stepper:
+            delivery.deliver(stepper, channel, logs, self._back_off, self._complain)
+
+    def _each(self, work: Callable[[Stepper, str], None], logs: list[str]) -> None:
+        with closing(Stepper(self._config)) as stepper:
+            for log in logs:
+                work(stepper, log)
+
+
+def _is_to_be_killed(judged: Judged) -> bool:
+    verdict = judged.verdict
+    long_stall = verdict.status is Status.STALL and verdict.action is not Action.WAIT
+    return (
+        long_stall and judged.progress.settings.kill_stalled and bool(liveness.visible_process(judged.progress.session))
+    )
+
+
+def _kill_if_still_stalled(stepper: Stepper, log: str) -> None:
+    if _is_to_be_killed(stepper.visit(log)):
+        control.kill(stepper, log, by_person=False)
+
+
+def _fetch(urls: list[str]) -> None:
+    import urllib.request
+
+    try:
+        urllib.request.urlopen(urls[-1], timeout=10).close()
+    except OSError as error:
+        raise OSError(f"could not ping heartbeat_url: {getattr(error, 'reason', error)}") from None
