@@ -1,4 +1,4 @@
-"""The second opinion, through the real clients. The model is scripted, so this says nothing of a real one's judgment."""
+"""The second opinion, through the real clients. The model is scripted, so its judgment is not measured."""
 
 import json
 

@@ -62,7 +62,8 @@ def compose(judged: Judged, notice: Notice) -> Message:
 def digest(messages: list[Message]) -> Message:
     ordered = sorted(messages, key=lambda message: -message.severity)
     lines = [
-        f"{message.title.removeprefix('[heeler] ')} ({message.facts['session']}): {preview(message.facts['reason'], 120)}"
+        f"{message.title.removeprefix('[heeler] ')} ({message.facts['session']}):"
+        f" {preview(message.facts['reason'], 120)}"
         for message in ordered[:DIGEST_LINES]
     ]
     lines += [f"… and {len(ordered) - DIGEST_LINES} more"] * (len(ordered) > DIGEST_LINES)
