@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from heeler.cli.shared import AsJson, complain
-from heeler.config import layers
+from heeler.config import fleet, layers
 from heeler.config.options import OPTIONS
 from heeler.sources.surroundings import project_file
 from heeler.views import settings as view
@@ -28,7 +28,9 @@ def command(
     for name in OPTIONS:
         value = view.shown(getattr(settings, name))
         origin = layers.config_path() if name in config.file else "default"
-        if name in config.variables:
+        if name == "fleet" and name in config.variables:
+            origin = ", ".join(variable for variable in map(fleet.variable, fleet.KEYS) if os.environ.get(variable))
+        elif name in config.variables:
             origin = f"HEELER_{name.upper()}"
         elif path and name in project and getattr(settings, name) == project[name]:
             origin = path

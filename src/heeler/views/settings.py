@@ -1,14 +1,19 @@
 """Settings as TOML."""
 
 import json
+from dataclasses import asdict
 
 from heeler.config.channels import Channel
+from heeler.config.fleet import Fleet
 from heeler.config.options import OPTIONS, Settings
 
 
 def shown(value: object) -> object:
     if isinstance(value, Channel):
         return f"{value.name} ({value.severity.name.lower()})"
+    if isinstance(value, Fleet):
+        parts = {key: part for key, part in asdict(value).items() if part != ""}
+        return {key: "…" if key.endswith("token") else shown(part) for key, part in parts.items()} | {"url": value.url}
     if isinstance(value, str) and "://" in value:
         return value.partition("://")[0] + "://…"
     if isinstance(value, tuple):
@@ -26,11 +31,12 @@ def template() -> str:
     defaults = Settings()
     entries = []
     for name, option in OPTIONS.items():
-        if name == "alert":
+        if name in ("alert", "fleet"):
             continue
         value = shown(getattr(defaults, name))
         entries.append(
             f"## {option.meaning}\n# {name} = {as_toml(int(defaults.stall_after) if value is None else value)}\n"
         )
     alert = f'## {OPTIONS["alert"].meaning}\n# [[alert]]\n# url = "ntfys://ntfy.sh/my-topic"\n# severity = "warning"'
-    return "\n".join([*entries, alert])
+    fleet = f'## {OPTIONS["fleet"].meaning}\n# [fleet]\n# url = "https://heeler.example.workers.dev"\n'
+    return "\n".join([*entries, fleet + '# token = "this-machines-token"\n', alert])

@@ -1,0 +1,64 @@
+"""Seeing and steering the sessions of other machines. All of it raises HeelerError."""
+
+from typing import NamedTuple
+
+from heeler.config.fleet import Fleet
+from heeler.judge.verdict import Status
+from heeler.judge.wording import duration
+from heeler.log.events import Json, as_object, as_objects
+from heeler.watchdog.fleet import edge, identity
+
+
+class View(NamedTuple):
+    # Of other machines only: this one knows its own sessions better.
+    rows: list[Json]
+    # Today's `tokens` through the edge proxy, how many of them are `counted` against the `budget`, and that budget.
+    usage: Json
+    truncated: bool
+
+
+def view(fleet: Fleet, everything: bool = False) -> View:
+    answer = edge.ask(fleet, fleet.token or fleet.admin_token, "/v1/sessions" + "?all" * everything)
+    own = identity.known_id()
+    found = [_row(session) for session in as_objects(answer.get("sessions")) if session["machine"] != own]
+    return View(sorted(found, key=urgency), as_object(answer.get("usage")), bool(answer.get("truncated")))
+
+
+def rows(fleet: Fleet) -> list[Json]:
+    """Other machines' sessions, most urgent first. A row's `address` names it to `command`."""
+    return view(fleet).rows
+
+
+def command(fleet: Fleet, session: str, action: str) -> None:
+    """`action` is pause, resume or ack."""
+    order(fleet, session, action)
+
+
+def order(fleet: Fleet, session: str, action: str, note: str = "") -> Json:
+    """Gives the `session` and `host` that were meant, and whether that machine is `syncing`."""
+    body = {"session": session, "action": action, "note": note}
+    return edge.ask(fleet, fleet.admin_token or fleet.token, "/v1/commands", body)
+
+
+def restart_budget(fleet: Fleet) -> None:
+    edge.ask(fleet, fleet.admin_token or fleet.token, "/v1/budget/restart", {})
+
+
+def urgency(row: Json) -> tuple[bool, int, float]:
+    """A silent machine's sessions come first: nobody knows how they are."""
+    return not row.get("silent"), Status(row["status"]).urgency, row["quiet"] or 0
+
+
+def _row(session: Json) -> Json:
+    reason = session["reason"] or _without_text(session)
+    if session["silent"]:
+        reason = f"[no word from its machine for {duration(session['unheard'])}] {reason}"
+    if session["pending"]:
+        reason = f"[{', '.join(session['pending'])} on its way] {reason}"
+    return session | {"reason": reason, "address": f"{session['session']}@{session['machine']}"}
+
+
+def _without_text(session: Json) -> str:
+    if not session["rule"]:
+        return "ended" if session["ended"] else "working" if session["live"] else "between turns"
+    return f"rule {session['rule']}" + (f", score {session['score']:.1f}" if session["status"] == Status.LOOP else "")
