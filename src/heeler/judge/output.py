@@ -1,8 +1,47 @@
-"""A wrapped command's output."""
+"""A command that `heeler run` wraps, and its output."""
 
 from dataclasses import dataclass, field
+
+from heeler.judge.verdict import Cause, Verdict
+from heeler.log.events import Event, Json
+from heeler.log.moment import Moment
 
 
 @dataclass(slots=True)
 class Output:
+    # Empty unless the session is a run.
+    command: str = ""
+    label: str = ""
+    # terminal, pipe or empty
+    stdin: str = ""
+    # Whether the command itself is an agent that heeler knows, rather than a script that may start one.
+    is_agent: bool = False
+    wrapper: Json | None = None
+    # None is the default, which also asks a loop to persist.
+    repeat_limit: int | None = None
+    max_lines: int = 0
+    max_minutes: float = 0.0
+
+    began: Moment | None = None
+    began_by: Cause = field(default_factory=Cause)
+    attempt: int = 0
+    # Whether an agent's own events are coming in, and whether any ever did.
+    attached: bool = False
+    had_agent: bool = False
+    # The `continuing` event, between two attempts.
+    waiting: Event | None = None
+
+    lines: int = 0
     last_lines: list[str] = field(default_factory=list)
+    # The line that has no newline yet.
+    unfinished: str = ""
+    redrawing: bool = False
+    busy: Moment | None = None
+    loop: Verdict | None = None
+    loop_span: tuple[float, float] | None = None
+    flood: Verdict | None = None
+
+    code: int | None = None
+    left_behind: list[str] = field(default_factory=list)
+    changed_files: list[str] = field(default_factory=list)
+    changed_count: int = 0

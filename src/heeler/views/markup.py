@@ -1,0 +1,28 @@
+"""HTML in which text stays text. Importing and compiling a template would take a third of a short run's time."""
+
+from html import escape
+
+
+class Html(str):
+    """Markup that `tag` made. Any other string is text."""
+
+    __slots__ = ()
+
+
+def tag(name: str, *children: object, **attributes: object) -> Html:
+    """`name` may end in classes, as in `td.time`. Children that are None or empty are left out."""
+    name, *classes = name.split(".")
+    given = {"class": " ".join(filter(None, classes)) or None, **attributes}
+    listed = "".join(
+        f' {key.replace("_", "-")}="{escape(str(value))}"' for key, value in given.items() if value is not None
+    )
+    return Html(f"<{name}{listed}>{''.join(map(_inert, children))}</{name}>")
+
+
+def _inert(child: object) -> str:
+    if isinstance(child, Html):
+        return child
+    text = "" if child is None else str(child)
+    if not text.isprintable():
+        text = "".join(character if character.isprintable() else "?" for character in text)
+    return escape(text)

@@ -1,0 +1,144 @@
+"""A session as one HTML file. It has no script and asks for nothing, so it is safe to open and to share."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+
+from heeler import __version__
+from heeler.judge.session import Session
+from heeler.judge.verdict import Status
+from heeler.judge.wording import dollars
+from heeler.log.events import Event
+from heeler.log.redact import redact
+from heeler.log.tail import Tail
+from heeler.views.markup import Html, tag
+from heeler.views.story import Row, Story
+from heeler.views.text import project
+from heeler.views.timeline import Span, elapsed, timeline
+from heeler.watchdog.step import Judged
+
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+WARNINGS = (Status.BLOCKED, Status.LIMIT, Status.STALL, Status.IDLE)
+# A pause between steps gets a row of its own from this length, or from a fifth of the whole.
+LONG_PAUSE = 60.0
+
+
+def page(judged: Judged, events: Iterable[Event] | None = None) -> str:
+    """`events` are those of the session's log, unless given."""
+    session = judged.progress.session
+    story = Story.of(Tail(judged.progress.log).read() if events is None else events)
+    whole, repeating = _whole(judged, story), _repeating(session)
+    incidents = [incident["tripped"] for incident in judged.progress.incidents.history if "tripped" in incident]
+    body = tag(
+        "main",
+        _verdict(judged),
+        _figures(_facts(session, whole)),
+        *_section("Timeline", whole and timeline(story.beats, whole, repeating, incidents)),
+        *_section("Last steps", _list(session.last_actions()) if judged.verdict.status.alerts else None),
+        *_section("Tokens", _figures(_tokens(session)) if session.spend.total else None),
+        *_section("Changed files", _list(_changed(session))),
+        *_section("Processes left behind, and ended", _list(session.output.left_behind)),
+        *_section("Steps", _steps(story.rows(), whole, repeating)),
+        tag("footer", f"Session {session.id} · heeler {__version__} · secrets that heeler recognises are redacted"),
+    )
+    with open(os.path.join(os.path.dirname(__file__), "trace.css"), encoding="utf-8") as stream:
+        style = stream.read()
+    title = tag("title", f"{judged.verdict.status} · {session.output.label or project(session) or session.id}")
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"{title}<style>{style}</style></head><body>{body}</body></html>\n"
+    )
+
+
+def _section(heading: str, content: Html | None) -> list[Html]:
+    return [tag("h2", heading), content] if content else []
+
+
+def _list(items: list[str]) -> Html | None:
+    return tag("ul", *(tag("li", item) for item in items)) if items else None
+
+
+def _figures(figures: dict[str, str]) -> Html:
+    return tag("dl", *(tag("div", tag("dt", name), tag("dd", value)) for name, value in figures.items() if value))
+
+
+def _verdict(judged: Judged) -> Html:
+    verdict, session = judged.verdict, judged.progress.session
+    tone = "warn" if verdict.status in WARNINGS else "bad" if verdict.status.alerts else "good"
+    return tag(
+        f"header.{tone}",
+        tag("h1", verdict.status, tag("small", session.output.label or project(session))),
+        tag("p.reason", verdict.reason),
+        tag("p", f"Paused: {session.paused}") if session.paused else None,
+        tag("p.faint", tag("code", f"$ {session.output.command}")) if session.output.command else None,
+        tag("p.faint", f"Recommended: {verdict.action}") if verdict.status.alerts and not session.ending else None,
+    )
+
+
+def _facts(session: Session, whole: Span | None) -> dict[str, str]:
+    output = session.output
+    return {
+        "Started": time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(whole[0])) if whole else "",
+        "Duration": elapsed(whole[1] - whole[0]) if whole else "",
+        "Agent": session.agent if session.agent != "command" else "",
+        "Calls": f"{session.calls:,}" if session.calls else "",
+        "Lines": f"{output.lines:,}" if output.command else "",
+        "Attempts": str(output.attempt) if output.attempt > 1 else "",
+        "Exit code": "" if output.code is None else str(output.code),
+    }
+
+
+def _tokens(session: Session) -> dict[str, str]:
+    spend = session.spend
+    kinds = {kind.replace("_", " ").capitalize(): f"{count:,}" for kind, count in spend.tokens.items()}
+    return {"Total": f"{spend.total:,}", **kinds, "Estimated cost": dollars(spend.usd) if spend.priced else ""}
+
+
+def _changed(session: Session) -> list[str]:
+    work = session.work
+    names = [redact(name) for name in session.output.changed_files or work.files]
+    more = session.output.changed_count - len(names)
+    return [*names, f"and {more:,} more"] if more > 0 else names
+
+
+def _whole(judged: Judged, story: Story) -> Span | None:
+    if story.began is None or story.ended is None:
+        return None
+    going_on = judged.progress.session.working and judged.now
+    return story.began, max(story.ended, judged.now.wall if judged.now and going_on else 0)
+
+
+def _repeating(session: Session) -> Span | None:
+    if session.output.loop:
+        return session.output.loop_span
+    steps = [step for actor in session.actors.values() if actor.loop for step in actor.loop.reading.evidence.steps]
+    walls = [step.wall for step in steps if step.wall]
+    return (min(walls), max(walls)) if walls else None
+
+
+def _steps(rows: list[Row], whole: Span | None, repeating: Span | None) -> Html | None:
+    return tag("table", *_lines(rows, whole or (0, 0), repeating or (0, -1))) if rows else None
+
+
+def _lines(rows: list[Row], whole: Span, repeating: Span) -> Iterator[Html]:
+    long_pause = min(LONG_PAUSE, max(1.0, (whole[1] - whole[0]) / 5))
+    previous: Row | None = None
+    for row in rows:
+        pause = row.wall - previous.wall if previous and row.wall and previous.wall and previous.times == 1 else 0
+        if pause >= long_pause and row.kind:
+            yield tag("tr.silence", tag("td"), tag("td"), tag("td", f"{elapsed(pause)} later"))
+        previous = row
+        repeated = row.wall and repeating[0] - 0.05 <= row.wall <= repeating[1] and row.tone != "note"
+        yield tag(
+            f"tr.{row.tone}.{'repeated' if repeated else ''}",
+            tag("td", elapsed(max(0.0, row.wall - whole[0])) if row.wall else ""),
+            tag("td", row.kind),
+            tag(
+                "td",
+                row.text,
+                tag("b", f"×{row.times:,}") if row.times > 1 else None,
+                tag("div", row.result) if row.result else None,
+            ),
+        )
