@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from heeler import home
+from heeler.config import fleet
 from heeler.config.options import OPTIONS, SECRET, Reach, Settings
 from heeler.config.values import unknown
 from heeler.errors import HeelerError
@@ -48,9 +49,10 @@ def config_path() -> str:
 
 def load(**flags: object) -> Config:
     given = {name: value for name, value in flags.items() if value is not None}
+    file = parse_layer(read_toml(config_path()), config_path())
     return Config(
-        file=parse_layer(read_toml(config_path()), config_path()),
-        variables=from_variables(os.environ),
+        file=file,
+        variables=from_variables(os.environ) | fleet.overlay(file.get("fleet"), os.environ),
         flags={name: parse_value(name, value, f"--{name.replace('_', '-')}") for name, value in given.items()},
     )
 
