@@ -69,6 +69,8 @@ class Session:
     actors: dict[str, Actor] = field(default_factory=dict)
     subagents: dict[str, str] = field(default_factory=dict)
     spawned: list[float] = field(default_factory=list)
+    # The score after each of the last results.
+    scores: list[float] = field(default_factory=list)
 
     spend: Spend = field(default_factory=Spend)
     work: Work = field(default_factory=Work)

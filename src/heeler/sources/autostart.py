@@ -32,7 +32,8 @@ def ensure_watchdog() -> None:
         return
     allowed = ALLOWED + FOR_OPINIONS if switches.is_on("second_opinion", False) else ALLOWED
     environment = {name: os.environ[name] for name in allowed if name in os.environ} | {"HEELER_HOME": home.root()}
-    if os.fork():
+    if child := os.fork():
+        os.waitpid(child, 0)  # it leaves at once; a long-lived caller would collect zombies
         return
     try:
         os.setsid()
