@@ -8,6 +8,7 @@ from heeler.cli.judging import judge_named
 from heeler.cli.shared import AsJson, MaxTokens, RepeatThreshold, StallThreshold, complain, say
 from heeler.config import layers
 from heeler.views import rows, text
+from heeler.watchdog import pruning
 from heeler.watchdog.responder import Responder
 from heeler.watchdog.step import Stepper
 from heeler.watchdog.survey import by_urgency, survey
@@ -37,6 +38,8 @@ def command(
     sys.stdout.flush()
     responder = Responder(config, complain, back_off=False)
     responder.respond_once(sessions)
+    if session is None:
+        pruning.prune(config.settings)
     if not sessions:
         say("No session in the last day.")
     raise typer.Exit(1 if any(judged.verdict.status.alerts for judged in sessions) else 0)

@@ -8,8 +8,9 @@ import typer
 from heeler.cli.shared import AsJson, complain, say, span_given
 from heeler.config import layers
 from heeler.views import report
+from heeler.watchdog.catalog import WEEK
 from heeler.watchdog.step import Judged, Stepper
-from heeler.watchdog.survey import WEEK, by_urgency, survey
+from heeler.watchdog.survey import by_urgency, survey
 
 
 def command(

@@ -23,6 +23,8 @@ class Settings(Rules):
     max_daily_usd: float = 0.0
     prices: dict[str, dict[str, float]] = field(default_factory=dict)
     autostart: bool = True
+    keep_for: float = 30 * 86_400.0
+    keep_bytes: int = 1_000_000_000
     guard: bool = False
     kill_stalled: bool = False
     second_opinion: bool = False
@@ -101,6 +103,8 @@ OPTIONS: dict[str, Option] = {
     "require_diff": Option(values.switch, Reach.PROJECT, "A stop with no change to the workspace is FAKE_GOAL."),
     "expect_file": Option(values.texts, Reach.PROJECT, "A stop without these files is FAKE_GOAL."),
     "autostart": Option(values.switch, Reach.HOME, "Hooks start the watchdog when none runs."),
+    "keep_for": Option(values.duration, Reach.HOME, "Logs of sessions that are over go after this long. 0 keeps them."),
+    "keep_bytes": Option(values.size, Reach.HOME, "Over this size in all, the oldest such logs go. 0 is no cap."),
     "guard": Option(values.switch, Reach.SESSION, "Nudge, deny and pause a session that loops or passes a budget."),
     "kill_stalled": Option(values.switch, Reach.SESSION, "Kill an agent on a long stall."),
     "second_opinion": Option(values.switch, Reach.HOME, "Ask a small model about each incident. It costs tokens."),

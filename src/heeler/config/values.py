@@ -52,6 +52,13 @@ def count(value: object) -> int:
     return int(parsed)
 
 
+def size(value: object) -> int:
+    try:
+        return count(re.sub(r"(?i)i?b$", "", str(value).strip()))
+    except ValueError:
+        raise ValueError("a size such as 500M or 2GB") from None
+
+
 def repeats(value: object) -> int:
     if not re.fullmatch(r"\d{1,4}", str(value).strip()) or not 2 <= count(value) <= 1000:
         raise ValueError("a whole number from 2 to 1000")

@@ -11,6 +11,7 @@ SCANNED = 6000
 _FILLER = r"(?:(?:now|all|are|is|were|was|have|has|still|also|suite|run|cases|ran|and|completed?|currently) )*"
 _CLAIMS = {
     "tests": rf"\b(?:tests?|specs?|test suite|pytest):? {_FILLER}(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b"
+    r"(?! (?:the|an?|it|its|their|this|that|them|through|`))"  # "the tests pass the config to it"
     r"|\ball (?:\d+ )?(?:pass(?:ed|ing)?|green)\b",
     "build": rf"\bbuild:? {_FILLER}(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean)\b"
     r"|\b(?:builds|compiles) (?:cleanly|successfully|without errors)",

@@ -63,6 +63,17 @@ def failure(text: str, at: float | None) -> Event:
     return event("failure", text=preview(text))
 
 
+def well_formed_start(start: Event) -> Event:
+    """Without fields of the wrong type, which would otherwise fail long after the line was read."""
+    process, settings = as_object(start.get("process")), start.get("settings")
+    sound = {name: isinstance(start.get(name), str) for name in ("agent", "cwd", "host", "pane", "transcript")} | {
+        "since": isinstance(start.get("since"), int | float),
+        "process": isinstance(process.get("pid"), int) and process["pid"] > 0,
+        "settings": isinstance(settings, dict) and all(isinstance(layer, dict) for layer in settings.values()),
+    }
+    return {name: value for name, value in start.items() if sound.get(name, True)}
+
+
 def as_text(value: object) -> str:
     """The text in a string, a list of content blocks or any other JSON."""
     if isinstance(value, str):

@@ -15,21 +15,22 @@ _SECRET_WORD = r"(?:secret|passw(?:or)?d|passphrase|token|credentials?|[_-]key|a
 # Each rule runs only if one of its hints is in the text: compiling them all would double the hook's time.
 _RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (("private key",), r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|$)", MARK),
-    (("://",), r"(://[^\s/:@]{0,100}:)[^\s/]{1,200}@", rf"\1{MARK}@"),
+    (("://",), r"(://[^\s/:@]{0,100}:|://(?=[^\s/:@]{20}))[^\s/]{1,200}@", rf"\1{MARK}@"),
+    (("cookie:",), r"""(?i)(cookie: ?)[^"']+""", rf"\1{MARK}"),
     (
         ("hooks.slack", "/webhooks/"),
         r"(hooks\.slack\.com/|/api/webhooks/)[\w/-]+",
         rf"\1{MARK}",
     ),
     (
-        ("bearer ", "authorization", "cookie:"),
-        r"""(?i)(bearer (?=\S{8})|authorization["']?: ?["']?(?:\w+ )?|cookie: ?)[^\s"']+""",
+        ("bearer ", "authorization"),
+        r"""(?i)(bearer (?=\S{8})|authorization["']?: ?["']?(?:\w+ )?)[^\s"']+""",
         rf"\1{MARK}",
     ),
     (
         ("secret", "pass", "token", "credential", "key", "_pwd"),
         rf"""(?i)({_SECRET_WORD}(?:_\w{{1,20}})?\\?["']?\s?(?:=|:(?!:))\s?\\?"""
-        rf"""|--[\w-]{{0,20}}{_SECRET_WORD} ){_VALUE}""",
+        rf"""|--[\w-]{{0,20}}{_SECRET_WORD} |secret_access_key |_authToken ){_VALUE}""",
         rf"\1{MARK}",
     ),
     (("curl ",), r"""( (?:-u|--user) ?["']?[^\s:]{1,100}:)[^\s"']+""", rf"\1{MARK}"),

@@ -42,7 +42,7 @@ def ensure_watchdog() -> None:
             # A client waits for whoever holds its pipes.
             os.dup2(os.open(os.devnull, os.O_RDWR), 0)
             os.dup2(0, 1)
-            os.dup2(home.open_private(home.path("watchdog.log"), os.O_WRONLY | os.O_APPEND), 2)
+            os.dup2(home.open_private(home.path("watchdog.log"), os.O_WRONLY | os.O_TRUNC), 2)
             os.closerange(3, 1024)
             import signal
 

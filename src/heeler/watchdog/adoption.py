@@ -10,6 +10,7 @@ from heeler.log.events import Event, event
 from heeler.log.moment import parse_time
 from heeler.log.tail import parse_line
 from heeler.sources import installation
+from heeler.watchdog import pruning
 
 # By then a trusted hook would have spoken.
 HOOKS_FIRST = 3.0
@@ -22,18 +23,16 @@ def orphans() -> dict[str, Event]:
     if "codex_home" not in noted:
         return {}
     found = {}
+    # A log that was pruned is not made again, unless its session goes on.
+    since = max(noted.get("since", 0), pruning.last_deletion())
     for day in DAYS:
         folder = os.path.join(
             noted["codex_home"], "sessions", time.strftime("%Y/%m/%d", time.gmtime(time.time() + day * 86_400))
         )
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
             thread, rollout = name.removesuffix(".jsonl")[-36:], os.path.join(folder, name)
-            if (
-                name.endswith(".jsonl")
-                and not os.path.exists(home.log_path(thread))
-                and _is_ours(rollout, noted["since"])
-            ):
-                start = event("start", session=thread, agent="codex", transcript=rollout, since=noted["since"])
+            if name.endswith(".jsonl") and not os.path.exists(home.log_path(thread)) and _is_ours(rollout, since):
+                start = event("start", session=thread, agent="codex", transcript=rollout, since=noted.get("since", 0))
                 found[home.log_path(thread)] = clock.stamped([start | {"host": os.uname().nodename}], "watchdog")[0]
     return found
 

@@ -2,27 +2,40 @@
 
 import os
 import time
+from typing import NamedTuple
 
 from heeler import home
 from heeler.errors import HeelerError
 
 RECENT = 86_400.0
+WEEK = 7 * RECENT
+
+
+class Entry(NamedTuple):
+    modified: float
+    path: str
+    size: int
+
+
+def entries(within: float | None = None) -> list[Entry]:
+    """Oldest first; `within` keeps those written to in the last so many seconds."""
+    since = 0 if within is None else time.time() - within
+    found = []
+    try:
+        with os.scandir(home.path("sessions")) as listing:
+            for entry in listing:
+                try:
+                    if entry.name.endswith(".jsonl") and entry.is_file() and (stat := entry.stat()).st_mtime >= since:
+                        found.append(Entry(stat.st_mtime, entry.path, stat.st_size))
+                except FileNotFoundError:
+                    continue
+    except FileNotFoundError:
+        return []
+    return sorted(found)
 
 
 def logs(within: float | None = None) -> list[str]:
-    """Oldest first; `within` keeps those written to in the last so many seconds."""
-    found = []
-    try:
-        for entry in os.scandir(home.path("sessions")):
-            try:
-                if entry.name.endswith(".jsonl") and entry.is_file():
-                    found.append((entry.stat().st_mtime, entry.path))
-            except FileNotFoundError:
-                continue
-    except FileNotFoundError:
-        return []
-    since = 0 if within is None else time.time() - within
-    return [path for modified, path in sorted(found) if modified >= since]
+    return [entry.path for entry in entries(within)]
 
 
 def resolve(name: str) -> str:

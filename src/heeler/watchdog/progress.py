@@ -29,6 +29,7 @@ class Progress:
     ownership: Ownership = field(default_factory=Ownership)
     recorded_settings: Json = field(default_factory=dict)
     tokens_in_ledger: int = 0
+    settled_at_size: int = 0
 
     @classmethod
     def fresh(cls, log: str) -> "Progress":

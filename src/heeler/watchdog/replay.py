@@ -17,7 +17,7 @@ from heeler.judge.decide import decide, trouble
 from heeler.judge.fold import HANDLERS, fold, retune
 from heeler.judge.session import Session
 from heeler.log import clock
-from heeler.log.events import Event, Json
+from heeler.log.events import Event, Json, well_formed_start
 from heeler.log.moment import Moment, moment_of
 from heeler.log.tail import parse_line
 from heeler.sources import prices
@@ -128,6 +128,8 @@ class Replayer:
             # The silence before a person's prompt is that person's.
             if at and run.timed and happened["kind"] != "prompt" and at.since(session.active or at) >= 1:
                 self._track(run, at)
+            if happened["kind"] == "start":
+                happened = well_formed_start(happened)
             fold(session, self.ignoring.mark(happened))
             if happened["kind"] == "start" and "settings" in happened:
                 retune(session, self.config.for_session(happened["settings"]))

@@ -15,11 +15,11 @@ from heeler.judge.incidents import incident_id, opening
 from heeler.judge.rules import Rules
 from heeler.judge.verdict import Verdict
 from heeler.log import clock, store
-from heeler.log.events import Event, Json, event
+from heeler.log.events import Event, Json, event, well_formed_start
 from heeler.log.moment import Moment, parse_time
 from heeler.sources import liveness, prices
 from heeler.sources.transcripts import Transcripts
-from heeler.watchdog import catalog, guard, home_log, progress
+from heeler.watchdog import catalog, guard, home_log, progress, settled
 from heeler.watchdog.ignoring import Ignoring
 from heeler.watchdog.locks import locked
 from heeler.watchdog.progress import Progress
@@ -86,6 +86,7 @@ class Stepper:
             self._record_incidents(work, verdict)
             if self.write:
                 self._guard(work, now)
+                settled.note(known, verdict)
             return Judged(known, verdict, now, self.write)
 
     def _apply_settings(self, known: Progress) -> None:
@@ -105,6 +106,8 @@ class Stepper:
     def _fold(self, work: _Pass, stored: Event) -> None:
         known, session = work.progress, work.progress.session
         try:
+            if stored.get("kind") == "start":
+                stored = well_formed_start(stored)
             fold(session, self.ignoring.mark(stored))
             known.incidents.fold(stored, session)
             known.responses.fold(stored, known.incidents)

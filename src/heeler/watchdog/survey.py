@@ -3,22 +3,20 @@
 from collections.abc import Callable, Iterator
 
 from heeler.log.events import Event
-from heeler.watchdog import adoption, catalog
+from heeler.watchdog import adoption, catalog, settled
 from heeler.watchdog.locks import Busy
-from heeler.watchdog.step import Judged, Stepper
-
-WEEK = 7 * catalog.RECENT
+from heeler.watchdog.step import MALFORMED, Judged, Stepper
 
 
 def survey(
     stepper: Stepper, everything: bool, complain: Callable[[str], None], within: float | None = None
 ) -> Iterator[Judged]:
     """Without `everything`: sessions active in the last day, and older ones that still wait for something."""
-    logs: dict[str, Event | None] = dict.fromkeys(catalog.logs(within if everything else WEEK))
+    logs: dict[str, Event | None] = dict.fromkeys(catalog.logs(within) if everything else settled.current_logs())
     for log, start in (logs | adoption.orphans()).items():
         try:
             judged = stepper.visit(log, start)
-        except (OSError, Busy) as fault:
+        except (OSError, Busy, *MALFORMED) as fault:
             complain(f"cannot judge {log}: {'another process holds it' if isinstance(fault, Busy) else fault}")
             continue
         if judged.progress.tail.damaged and not judged.progress.session.lines:

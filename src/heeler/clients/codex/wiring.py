@@ -113,16 +113,31 @@ def _with_notify(ours: list[str]) -> Edit:
     if wanted == (present or []):
         return Edit(path, before, before)
     text = files.decode(path, before)
-    if present is None:
-        # At the very top: after a [table] header it would belong to that table.
-        text = f"notify = {json.dumps(wanted, ensure_ascii=False)}\n{text}"
-    elif not wanted and re.match(r"notify = \[.*\]\r?\n", text):
-        text = text.partition("\n")[2]
-    else:
-        document = tomlkit.parse(text)
+    edited = _spliced(text, present, theirs, ours)
+    if _parse(path, edited.encode()) != {
+        name: value for name, value in (config | {"notify": wanted}).items() if value != [] or name != "notify"
+    }:
+        document = tomlkit.parse(text)  # the line was reformatted since we wrote it
         if wanted:
             document["notify"] = wanted
         else:
             del document["notify"]
-        text = document.as_string()
-    return Edit(path, before, files.encode_like(before, text))
+        edited = document.as_string()
+    return Edit(path, before, files.encode_like(before, edited))
+
+
+def _spliced(text: str, present: list[str] | None, theirs: list[str], ours: list[str]) -> str:
+    """Edits the text itself, which keeps comments and layout so that uninstalling gives back the same bytes."""
+    if present is None:
+        # At the very top: after a [table] header it would belong to that table.
+        return f"notify = [{_items(ours)}]\n{text}"
+    if not theirs and not ours:
+        return re.sub(rf"(?m)^notify = \[{re.escape(_items(present))}\]\r?\n", "", text, count=1)
+    if earlier := present[: len(present) - len(theirs)]:
+        text = text.replace(f"{_items(earlier)}, " if theirs else _items(earlier), "", 1)
+    added = _items(ours) + ", " * bool(ours and theirs)
+    return re.sub(r"(?m)^[ \t]*notify[ \t]*=[ \t]*\[", lambda opening: opening[0] + added, text, count=1)
+
+
+def _items(arguments: list[str]) -> str:
+    return json.dumps(arguments, ensure_ascii=False)[1:-1]

@@ -1,5 +1,6 @@
 """One actor's recent steps, and what counts as progress."""
 
+import zlib
 from dataclasses import dataclass, field
 
 from heeler.judge.step import Step
@@ -18,7 +19,7 @@ class Trail:
     stretch: float = 1.0
     steps: list[Step] = field(default_factory=list)
     # Outlives `steps`, prompts and compactions.
-    seen: dict[tuple[str, str | None], None] = field(default_factory=dict)
+    seen: dict[int, None] = field(default_factory=dict)
     new_since_compaction: int = 0
     old_since_compaction: int = 0
     barren_compactions: int = 0
@@ -45,7 +46,7 @@ class Trail:
 
     def remember(self, step: Step) -> bool:
         """Whether this call has given this result for the first time."""
-        pair = (step.fingerprint, step.outcome)
+        pair = zlib.crc32(f"{step.fingerprint} {step.outcome}".encode("utf-8", "replace"))
         new = self.seen.pop(pair, True) is True
         self.seen[pair] = None
         if len(self.seen) > MEMORY:

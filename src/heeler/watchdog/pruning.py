@@ -1,0 +1,79 @@
+"""Age and size caps on the logs. A live or paused session's log is never removed."""
+
+import os
+import time
+from contextlib import closing, suppress
+
+from heeler import home
+from heeler.config.layers import Config
+from heeler.config.options import Settings
+from heeler.sources import directives, liveness
+from heeler.watchdog import catalog, progress, settled
+from heeler.watchdog.catalog import Entry
+from heeler.watchdog.step import MALFORMED, Stepper
+
+EVERY = 3600.0
+# Its last alert may still be on its way.
+FRESH = 60.0
+# So that one round does not hold up the watchdog; the next takes the rest.
+TIME_LIMIT = 2.0
+
+
+def prune(settings: Settings) -> list[str]:
+    """Oldest first. Returns the logs that it removed."""
+    entries, now, began = catalog.entries(), time.time(), time.monotonic()
+    total = sum(entry.size for entry in entries)
+    removed = []
+    with closing(Stepper(Config(), write=False)) as reader, suppress(OSError):
+        for entry in entries:
+            too_old = 0 < settings.keep_for < now - entry.modified
+            if not (too_old or 0 < settings.keep_bytes < total) or now - entry.modified < FRESH:
+                break
+            if _is_over(reader, entry, now):
+                _remove(entry.path)
+                removed.append(entry.path)
+                total -= entry.size
+            if time.monotonic() - began > TIME_LIMIT and removed:
+                break
+        if removed:
+            home.write_atomically(_mark(), b"")
+            settled.compact()
+            _remove_old_claims(now)
+    return removed
+
+
+def last_deletion() -> float:
+    try:
+        return os.path.getmtime(_mark())
+    except OSError:
+        return 0.0
+
+
+def _is_over(reader: Stepper, entry: Entry, now: float) -> bool:
+    try:
+        session = reader.visit(entry.path).progress.session
+    except MALFORMED:
+        return True
+    process = liveness.visible_process(session)
+    if session.paused or (session.ending is None and process and liveness.is_alive(process)):
+        return False
+    # With no process to ask, a turn that has been silent for a week is taken as dead.
+    return not session.working or now - entry.modified > catalog.WEEK
+
+
+def _remove(log: str) -> None:
+    caches = (progress.cache_path(log, suffix) for suffix in ("state", "lock", "opinion.lock"))
+    for path in (log, directives.session_path(log), *caches):
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def _remove_old_claims(now: float) -> None:
+    with suppress(FileNotFoundError), os.scandir(home.path("cache", "told")) as claims:
+        for claim in claims:
+            if now - claim.stat().st_mtime > catalog.WEEK:
+                os.unlink(claim.path)
+
+
+def _mark() -> str:
+    return home.path("cache", "pruned")

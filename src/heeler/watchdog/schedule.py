@@ -1,0 +1,148 @@
+"""The sessions that the watchdog holds in memory, and when each needs its next look."""
+
+import heapq
+import math
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from heeler.judge import stall
+from heeler.judge.session import Turn
+from heeler.judge.verdict import Action, Status
+from heeler.sources import liveness
+from heeler.watchdog import catalog, progress
+from heeler.watchdog.progress import Progress
+from heeler.watchdog.step import Judged
+
+# Transcripts and processes are polled: often while a session is lively, seldom once it is quiet.
+# With more sessions than CROWD, all these times grow in proportion, so that the cost does not.
+QUICKEST_POLL = 0.1
+SLOWEST_POLL = 2.0
+SAVE_AFTER = 5.0
+CROWD = 125
+# How long a quiet session that is between turns keeps the watchdog around.
+BETWEEN_TURNS = 3600.0
+FULL_STEP_EVERY = 300.0
+
+
+@dataclass(slots=True)
+class Watched:
+    judged: Judged
+    stepped: float
+    # When time alone may change the verdict.
+    deadline: float
+    owes_more: bool
+    saved_offset: int
+    saved: float
+    due: float = 0.0
+
+
+class Schedule:
+    def __init__(self) -> None:
+        self._watched: dict[str, Watched] = {}
+        self._queue: list[tuple[float, str]] = []
+
+    def __len__(self) -> int:
+        return len(self._watched)
+
+    @property
+    def next_due(self) -> float:
+        return self._queue[0][0] if self._queue else math.inf
+
+    def progress_of(self, log: str) -> Progress:
+        return self._watched[log].judged.progress if log in self._watched else progress.load(log)
+
+    def keep(self, judged: Judged, owes_more: bool) -> None:
+        """After a step. A session that cannot change by itself is saved and let go."""
+        log, now = judged.progress.log, time.monotonic()
+        before = self._watched.pop(log, None)
+        if not (owes_more or is_live(judged)):
+            progress.save(judged.progress)
+            return
+        saved_offset, saved, due = (before.saved_offset, before.saved, before.due) if before else (-1, now, 0.0)
+        self._watched[log] = Watched(judged, now, now + _time_to_deadline(judged), owes_more, saved_offset, saved, due)
+        self._plan(log, now)
+
+    def drop(self, log: str) -> None:
+        self._watched.pop(log, None)
+
+    def take_due(self, now: float) -> Iterator[str]:
+        """The sessions that need a step. The others that were due get only a glance."""
+        while self._queue and self._queue[0][0] <= now:
+            due, log = heapq.heappop(self._queue)
+            if (watched := self._watched.get(log)) is None or watched.due != due:
+                continue
+            watched.due = 0.0
+            if now >= watched.deadline or watched.owes_more or _has_news(watched.judged):
+                yield log
+            else:
+                self._plan(log, now)
+
+    def save_all(self) -> None:
+        for watched in self._watched.values():
+            if os.path.exists(watched.judged.progress.log):
+                self._save(watched)
+
+    def _plan(self, log: str, now: float) -> None:
+        watched = self._watched[log]
+        crowding = max(1.0, len(self._watched) / CROWD)
+        if now - watched.saved >= SAVE_AFTER * crowding:
+            self._save(watched)
+        quiet = _quiet(watched.judged) + now - watched.stepped
+        interval = min(max(QUICKEST_POLL, quiet / 10), SLOWEST_POLL) * crowding
+        # On a grid, so that many sessions share one waking.
+        grid = SLOWEST_POLL / 2 if interval >= SLOWEST_POLL else QUICKEST_POLL / 2
+        due = min((now + interval) // grid * grid, watched.deadline)
+        if not now < watched.due <= due:
+            watched.due = due
+            heapq.heappush(self._queue, (due, log))
+
+    def _save(self, watched: Watched) -> None:
+        known = watched.judged.progress
+        if known.tail.offset != watched.saved_offset:
+            progress.save(known)
+            watched.saved_offset, watched.saved = known.tail.offset, time.monotonic()
+
+
+def is_live(judged: Judged) -> bool:
+    """Whether its verdict can change with no new line in its log."""
+    session, verdict = judged.progress.session, judged.verdict
+    quiet = _quiet(judged)
+    if session.ending is not None:
+        waits_for_reset = verdict.rule == "limit" and "resets" in session.closing
+        # A transcript's last lines may lag.
+        return waits_for_reset or (bool(session.about.get("transcript")) and quiet < 2 * SLOWEST_POLL)
+    process = liveness.visible_process(session)
+    if session.working or session.questions or verdict.status is Status.LIMIT:
+        settled = verdict.status.alerts and verdict.action is not Action.WAIT and quiet >= BETWEEN_TURNS
+        return quiet < catalog.WEEK if process else not settled and quiet < catalog.RECENT
+    # No hook will say when an unhooked session's next turn begins.
+    return bool(process or (session.about.get("transcript") and not session.hooked)) and quiet < BETWEEN_TURNS
+
+
+def _has_news(judged: Judged) -> bool:
+    known, session = judged.progress, judged.progress.session
+    if session.questions or session.ending or (session.turn is Turn.OPEN and session.about.get("interactive")):
+        return True  # for what `liveness.unreported` finds, or to let the session go
+    transcript = session.about.get("transcript")
+    if transcript and (known.transcripts.changed() if known.transcripts else os.path.exists(transcript)):
+        return True
+    return liveness.exit_of(session) is not None
+
+
+def _time_to_deadline(judged: Judged) -> float:
+    session, quiet = judged.progress.session, _quiet(judged)
+    rules = session.rules
+    limits = [stall.limit(session), rules.stall_alerts_after] if session.working else []
+    limits += [rules.blocked_grace] * bool(session.questions)
+    waits = [limit - quiet + 0.005 for limit in limits if limit > quiet]
+    if judged.verdict.rule == "limit" and "resets" in session.closing:
+        # On the wall clock, which goes on while the machine sleeps.
+        waits.append(min(30.0, max(0.1, session.closing["resets"] - time.time())))
+    return min([FULL_STEP_EVERY, *waits])
+
+
+def _quiet(judged: Judged) -> float:
+    active = judged.progress.session.active
+    return judged.now.since(active) if judged.now and active else math.inf

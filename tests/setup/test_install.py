@@ -1,0 +1,145 @@
+import json
+import os
+import tempfile
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from heeler.clients.claude.wiring import EVENTS
+from heeler.setup import install
+
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "audit # not heeler's"}]}
+SETTINGS = {"permissions": {"deny": ["Bash(rm:*)"]}, "env": {"NAME": "café"}, "hooks": {"PreToolUse": [THEIRS]}}
+CONFIG = '# mine\nmodel = "x"\nnotify = ["say", "done"] # ring\n\n[profiles.a]\nmodel = "y"\n'
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and ".heeler" not in path.parts}
+
+
+def test_keeps_what_was_there_and_can_run_twice(machine):
+    claude = write(machine.home / ".claude/settings.json", json.dumps(SETTINGS))
+    codex = write(machine.home / ".codex/config.toml", CONFIG)
+    machine.heeler("install")
+    once = files_of(machine.home)
+    machine.heeler("install")
+    assert files_of(machine.home) == once
+    merged = json.loads(claude.read_text())
+    assert (merged["permissions"], merged["hooks"]["PreToolUse"][0]) == (SETTINGS["permissions"], THEIRS)
+    assert tomllib.loads(codex.read_text())["notify"][-2:] == ["say", "done"]
+    assert {path.read_text() for path in (machine.state / "backups").iterdir()} == {json.dumps(SETTINGS), CONFIG}
+
+
+@pytest.mark.parametrize("form", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip])
+@pytest.mark.parametrize("config", [CONFIG, '[profiles.a]\nmodel = "y"\n', 'notify = [\n  "say",  # loud\n]\n'])
+def test_uninstall_gives_back_the_same_bytes(machine, form, config):
+    write(machine.home / ".claude/settings.json", form(json.dumps(SETTINGS, indent=4) + "\n"))
+    write(machine.home / ".codex/config.toml", form(config))
+    before = files_of(machine.home)
+    machine.heeler("install")
+    machine.heeler("uninstall")
+    assert files_of(machine.home) == before
+
+
+def test_uninstall_keeps_later_edits_and_a_strangers_subagent(machine):
+    monitor = write(machine.home / ".claude/agents/loop-monitor.md", "my own")
+    machine.heeler("install", "--claude")
+    path = machine.home / ".claude/settings.json"
+    edited = json.loads(path.read_text()) | {"model": "opus"}
+    edited["hooks"]["Stop"][0]["hooks"].append(THEIRS["hooks"][0])
+    path.write_text(json.dumps(edited))
+    machine.heeler("uninstall")
+    assert json.loads(path.read_text()) == {"model": "opus", "hooks": {"Stop": [{"hooks": THEIRS["hooks"]}]}}
+    assert monitor.read_text() == "my own"
+
+
+def test_writes_through_a_symlink_and_keeps_the_mode(machine):
+    target = write(machine.folder / "dotfiles/claude.json", "{}")
+    target.chmod(0o640)
+    (machine.folder / "config").mkdir()
+    (machine.folder / "config/settings.json").symlink_to(target)
+    machine.heeler("install", "--claude", env={"CLAUDE_CONFIG_DIR": str(machine.folder / "config")})
+    assert (machine.folder / "config/settings.json").is_symlink()
+    assert (set(json.loads(target.read_text())["hooks"]), target.stat().st_mode & 0o777) == (set(EVENTS), 0o640)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        (".claude/settings.json", '{\n  "a": 1,\n  // note\n}', "line 3"),
+        (".codex/hooks.json", "[]", "must be JSON objects"),
+        (".codex/config.toml", 'model = "x"\nbroken', "line 2"),
+        (".codex/config.toml", 'notify = "say"', "notify must be a list"),
+        (".codex/config.toml", b"# caf\xe9", "line 1: not UTF-8"),
+    ],
+)
+def test_refuses_what_it_cannot_parse_and_changes_nothing(machine, name, content, said):
+    write(machine.home / name, content + ("\n" if isinstance(content, str) else b"\n"))
+    before = files_of(machine.home)
+    ran = machine.heeler("install", "--claude", "--codex", code=2)
+    assert name in ran.stderr and said in ran.stderr
+    assert files_of(machine.home) == before
+
+
+def test_dry_run_shows_the_change_and_makes_none(machine):
+    assert '+    "PreToolUse"' in machine.heeler("install", "--claude", "--codex", "--guard", "--dry-run").stdout
+    assert list(machine.home.iterdir()) == []
+
+
+def test_project_scope_names_no_path_of_this_machine(machine):
+    machine.heeler(
+        "install", "--claude", "--codex", "--scope", "project", env={"HEELER_HOME": str(machine.folder / "state")}
+    )
+    assert [
+        path for path, content in files_of(machine.project).items() if str(machine.folder).encode() in content
+    ] == []
+    assert set(json.loads((machine.project / ".claude/settings.json").read_text())["hooks"]) == set(EVENTS)
+
+
+def test_home_with_spaces_quotes_and_accents(machine):
+    odd = {"HEELER_HOME": str(machine.folder / """it's a "café" $HOME""")}
+    machine.heeler("install", "--claude", "--codex", "--guard", env=odd)
+    assert machine.heeler("doctor", code=None, env=odd).stdout.count("recorded a test event") == 2
+    assert machine.rows("status", env=odd) == []
+
+
+def test_users_notify_outlives_a_deleted_heeler(machine):
+    config = write(machine.home / ".codex/config.toml", """notify = ["sh", "-c", 'echo "$0"']""")
+    machine.heeler("install", "--codex")
+    machine.run("rm", "-r", machine.state)
+    ran = machine.run(*tomllib.loads(config.read_text())["notify"], '{"a": "b c"}')
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, '{"a": "b c"}\n', "")
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+HOOKS = st.dictionaries(
+    st.sampled_from([*EVENTS, "Other"]), st.lists(st.just(THEIRS) | st.just({"hooks": []}), max_size=2)
+)
+
+
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
+@given(st.dictionaries(st.text().filter(lambda key: key != "hooks"), VALUES, max_size=3), st.none() | HOOKS)
+def test_install_then_uninstall_leaves_settings_equal(monkeypatch, tools, rest, hooks):
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv("HOME", folder)
+        monkeypatch.setenv("PATH", os.fspath(tools))
+        monkeypatch.chdir(folder)
+        original = rest if hooks is None else rest | {"hooks": hooks}
+        path = write(Path(folder, ".claude/settings.json"), json.dumps(original))
+        install.install(["claude-code"], "user", install.plan_install(["claude-code"], "user"))
+        assert "# heeler" in path.read_text()
+        install.uninstall(["claude-code"], ["user"], install.plan_uninstall(["claude-code"], ["user"]))
+        assert json.loads(path.read_text()) == original

@@ -1,0 +1,47 @@
+import os
+import time
+
+from heeler.watchdog.settled import MOST
+from tests.support.plain import END, PROMPT, START, fresh, stop
+
+
+def age(machine, session, days):
+    then = time.time() - days * 86_400
+    os.utime(machine.state / "sessions" / f"{session}.jsonl", (then, then))
+
+
+def kept(machine):
+    machine.heeler("check", code=None)
+    return [log.stem for log in machine.logs()]
+
+
+def test_old_logs_go_by_default_but_never_a_live_or_paused_one(wired):
+    for session in ("old", "paused", "young"):
+        wired.emit(START, PROMPT, stop(), END, session=session)
+    wired.heeler("pause", "paused")
+    wired.hook("SessionStart", session="alive")
+    for session, days in (("old", 31), ("paused", 31), ("young", 29), ("alive", 31)):
+        age(wired, session, days)
+    assert kept(wired) == ["alive", "paused", "young"]
+
+
+def test_size_cap_takes_the_oldest_that_are_over(machine):
+    machine.emit(START, PROMPT, *fresh(20), session="working")
+    for session in "abc":
+        machine.emit(START, PROMPT, *fresh(20), stop(), END, session=session)
+    machine.configure(f"keep_bytes = {int(machine.logs()[0].stat().st_size * 2.8)}")
+    for days, session in enumerate(("c", "b", "a", "working"), 1):
+        age(machine, session, days)
+    assert kept(machine) == ["c", "working"]
+
+
+def test_surplus_of_finished_sessions_is_left_out_but_never_trouble(machine):
+    machine.emit(START, PROMPT, END, session="failed")
+    machine.emit(
+        *(event | {"session": f"s{number}"} for number in range(MOST + 20) for event in (START, PROMPT, stop(), END))
+    )
+    assert len(machine.rows("check")) == len(machine.rows("status", "--all")) == MOST + 21
+    shown = machine.rows("status")
+    assert (len(shown), shown[0]["session"]) == (MOST + 1, "failed")
+    machine.emit(PROMPT, session="s0")
+    assert machine.rows("status")[1]["session"] == "s0"
