@@ -1,9 +1,27 @@
 from heeler.cli.judging import judge_named
-from heeler.cli.shared import LatestSession
+from heeler.cli.shared import LatestSession, Socket
 from heeler.config import layers
+from heeler.errors import HeelerError
 from heeler.views.explanation import explanation
+from heeler.watchdog.step import Judged
 
 
-def command(session: LatestSession = None) -> None:
-    """Show the signals, their values and the calls behind a verdict. It also takes any file that `replay` reads."""
-    print("\n\n".join(map(explanation, judge_named(session, layers.load(), write=False))))
+def command(session: LatestSession = None, socket: Socket = None) -> None:
+    """Show the signals, their values and the calls behind a verdict.
+
+    It also takes any file that `replay` reads, or a tmux pane such as %3.
+    """
+    if session and session.startswith("%") and session[1:].isdecimal():
+        print(explanation(_pane(session, socket)))
+    else:
+        print("\n\n".join(map(explanation, judge_named(session, layers.load(), write=False))))
+
+
+def _pane(pane: str, socket: str | None) -> Judged:
+    from heeler.sources.tmux import Server
+    from heeler.watchdog.panes import present
+
+    for judged in present.survey(Server(socket), layers.load(), None):
+        if judged.progress.session.about["pane"] == pane:
+            return judged
+    raise HeelerError(f"tmux has no pane {pane}: `heeler tmux --once` lists them")

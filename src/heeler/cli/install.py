@@ -3,13 +3,14 @@ from typing import Annotated
 import typer
 
 from heeler import clients
-from heeler.cli.shared import Claude, Codex, DryRun, Scope, chosen_agents, say
+from heeler.cli.shared import Claude, Codex, DryRun, Gemini, Scope, chosen_agents, say
 from heeler.setup import doctor, install, own_config
 
 
 def command(
     claude: Claude = False,
     codex: Codex = False,
+    gemini: Gemini = False,
     scope: Annotated[
         Scope, typer.Option(help="All your projects, this one (to commit), or this one for you alone.")
     ] = Scope.USER,
@@ -24,7 +25,7 @@ def command(
 
     Example: `heeler install --claude --scope project`
     """
-    agents = chosen_agents(claude, codex) or install.found_agents()
+    agents = chosen_agents(claude, codex, gemini) or install.found_agents()
     edits = install.plan_install(agents, scope)
     own = own_config.plan(guard, mail or [], alert or [])
     if dry_run:
@@ -46,7 +47,7 @@ def command(
             if not finding.ok:
                 say(f"  {finding.text}. To mend: {finding.mend}.")
     if not agents:
-        say("Found neither Claude Code nor Codex: run `heeler install` again once you have one.")
+        say("Found no Claude Code, Codex or Gemini CLI: run `heeler install` again once you have one.")
     for finding in doctor.channels():
         say(f"{finding.text[0].upper()}{finding.text[1:]}" + (f": {finding.mend}." if finding.mend else "."))
     say("`heeler status` shows sessions from now on; `heeler doctor` checks the wiring.")

@@ -34,11 +34,13 @@ RepeatThreshold = Annotated[str | None, typer.Option(metavar="N", help="Identica
 MaxTokens = Annotated[str | None, typer.Option(metavar="N", help="A session's budget: 500k, 2M.")]
 Claude = Annotated[bool, typer.Option("--claude", help="Claude Code.")]
 Codex = Annotated[bool, typer.Option("--codex", help="Codex.")]
+Gemini = Annotated[bool, typer.Option("--gemini", help="Gemini CLI.")]
+Socket = Annotated[str | None, typer.Option(metavar="PATH", help="Another tmux server's socket, as for tmux -S.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes and make none.")]
 
 
-def chosen_agents(claude: bool, codex: bool) -> list[str]:
-    return [agent for agent, chosen in (("claude-code", claude), ("codex", codex)) if chosen]
+def chosen_agents(claude: bool, codex: bool, gemini: bool) -> list[str]:
+    return [agent for agent, chosen in (("claude-code", claude), ("codex", codex), ("gemini", gemini)) if chosen]
 
 
 def say(text: str) -> None:

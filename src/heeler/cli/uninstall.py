@@ -3,18 +3,19 @@ from typing import Annotated
 import typer
 
 from heeler import clients, home
-from heeler.cli.shared import Claude, Codex, DryRun, Scope, chosen_agents, say
+from heeler.cli.shared import Claude, Codex, DryRun, Gemini, Scope, chosen_agents, say
 from heeler.setup import install
 
 
 def command(
     claude: Claude = False,
     codex: Codex = False,
+    gemini: Gemini = False,
     scope: Annotated[Scope | None, typer.Option(help="Default: your own settings and this project's.")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Take heeler's hooks out of the agents' settings, and leave all else."""
-    agents = chosen_agents(claude, codex) or list(clients.PACKAGES)
+    agents = chosen_agents(claude, codex, gemini) or list(clients.PACKAGES)
     scopes = [str(scope)] if scope else list(install.SCOPES)
     edits = install.plan_uninstall(agents, scopes)
     if dry_run:

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from heeler.clients.parts import Payloads, Presence, Replies, Reviewer, TranscriptFormat, Wiring
 
-PACKAGES = {"claude-code": "claude", "codex": "codex"}
+PACKAGES = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
 
 
 def payloads(agent: str) -> Payloads:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from heeler import home
+from heeler.clients import commented_json
 from heeler.clients.parts import Edit
 from heeler.errors import HeelerError
 from heeler.log.events import Json, as_object, as_objects
@@ -58,6 +59,8 @@ def encode_like(original: bytes | None, text: str) -> bytes:
 
 def parse(path: Path, content: bytes | None) -> Json:
     text = decode(path, content)
+    if path.parent.name == ".gemini":
+        text = commented_json.without_comments(text)
     try:
         settings = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
@@ -103,12 +106,18 @@ def with_hooks(path: Path, wanted: dict[str, Json]) -> Edit:
         settings.pop("hooks", None)
     if settings == parse(path, before):
         return Edit(path, before, before)
-    indent = re.search(r"^[ \t]+", decode(path, before), re.MULTILINE)
-    return Edit(
-        path,
-        before,
-        encode_like(before, json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"),
-    )
+    return Edit(path, before, encode_like(before, _rewritten(path, decode(path, before), settings)))
+
+
+def _rewritten(path: Path, text: str, settings: Json) -> str:
+    bare = commented_json.without_comments(text)
+    indent = found[0] if (found := re.search(r'^[ \t]+(?=")', bare, re.MULTILINE)) else "  "
+    if bare == text:
+        return json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
+    try:
+        return commented_json.with_member(text, "hooks", settings.get("hooks", {}), indent)
+    except ValueError as fault:
+        raise HeelerError(f"{path}: {fault}. Move it out and run again; nothing was changed") from None
 
 
 def _ours(groups: object) -> Iterator[tuple[Json, Json]]:

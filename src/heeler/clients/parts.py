@@ -26,7 +26,8 @@ class Replies(Protocol):
     STOP: str
     HALTS: tuple[str, ...]
 
-    def tell(self, hook: str, text: str) -> Json: ...
+    def tell(self, hook: str, text: str) -> Json:
+        """Empty if the model would not hear it at this hook."""
 
     def deny(self, text: str) -> Json: ...
 

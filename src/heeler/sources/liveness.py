@@ -18,7 +18,10 @@ IDLE_AFTER = 5.0
 
 def visible_process(session: Session) -> Json | None:
     """The agent's process, if its pid means anything here."""
-    process = session.about.get("process")
+    return _if_visible(session, session.about.get("process"))
+
+
+def _if_visible(session: Session, process: object) -> Json | None:
     if not isinstance(process, dict) or session.about.get("host", os.uname().nodename) != os.uname().nodename:
         return None
     if process.get("boot", "") == boot_id() and process.get("namespace", "") != processes.namespace():
@@ -33,16 +36,20 @@ def is_alive(process: Json) -> bool:
 
 def exit_of(session: Session) -> Event | None:
     process = visible_process(session)
-    if session.ending or process is None or is_alive(process):
+    # Whoever reads its pane knows better how it ended.
+    if session.ending or process is None or session.screen.decides or is_alive(process):
         return None
     rebooted = process.get("boot", "") != boot_id()
     return event("exit", text="the machine restarted" if rebooted else f"process {process['pid']} died")
 
 
 def unreported(session: Session, now: Moment) -> list[Event]:
-    """An approval, or a turn that ended with no hook."""
+    """An approval, a turn that ended with no hook, or the death of the process that read its pane."""
+    watcher = _if_visible(session, session.screen.watcher)
+    if watcher and session.ending is None and not is_alive(watcher):
+        return [event("unwatched")]
     process = visible_process(session)
-    if process is None or session.ending or session.active is None:
+    if process is None or session.ending or session.active is None or session.screen.decides:
         return []
     asked = [
         question for question in session.questions.values() if question.asked and now.since(question.asked) >= SETTLE

@@ -33,8 +33,9 @@ def obey(agent: str, payload: Json, log: str, events: list[Event]) -> tuple[Json
             return replies.deny(denial["text"]), [event("denied", id=call.get("id"))]
     if hook in (replies.CALL, replies.PROMPT, *replies.HALTS):
         for message in directive.get("tell", ()):
-            if message["actor"] == actor and now < message["until"] and directives.claim(log, message["id"]):
-                return replies.tell(hook, message["text"]), [event("told", id=message["id"])]
+            reply = replies.tell(hook, message["text"])
+            if reply and message["actor"] == actor and now < message["until"] and directives.claim(log, message["id"]):
+                return reply, [event("told", id=message["id"])]
     return None, []
 
 

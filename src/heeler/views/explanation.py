@@ -4,6 +4,7 @@ from heeler.judge import stall
 from heeler.judge.actor import Actor
 from heeler.judge.loops import score
 from heeler.judge.rules import Rules
+from heeler.judge.screen import Screen
 from heeler.judge.session import Session
 from heeler.judge.step import Step
 from heeler.judge.wording import amount, dollars, duration
@@ -18,6 +19,10 @@ def explanation(judged: Judged) -> str:
     rule = f" (rule: {judged.verdict.rule})" if judged.verdict.rule else ""
     lines = [text.headline(judged), f"Recommended: {judged.verdict.action}{rule}"]
     actors = sorted(session.actors.items(), key=lambda entry: -entry[1].score) or [("", Actor())]
+    if session.screen.shown:
+        lines += ["", *_screen(session.screen)]
+    if session.screen.decides:
+        actors = []  # a screen shows no calls to score
     for name, actor in [entry for entry in actors if entry[1].score or not entry[0]][:MOST_ACTORS]:
         lines += ["", *_loop_score(name, actor, session.rules)]
     lines += ["", *_limits(judged)]
@@ -27,6 +32,22 @@ def explanation(judged: Judged) -> str:
             lines.append(f"  {incident['status']} ({incident.get('rule')}): {incident.get('reason')}")
             lines += [f"      {call}" for call in incident.get("calls", ())]
     return "\n".join(map(text.printable, lines))
+
+
+def _screen(screen: Screen) -> list[str]:
+    shown = screen.shown
+    role = "it alone decides" if screen.decides else "it adds to the agent's own reports"
+    lines = [f"Screen of tmux pane {shown['pane']} ({shown.get('place', '?')}): {shown['state']}; {role}"]
+    if "rule" in shown:
+        where = f"line {shown['row']}" if "row" in shown else "the title"
+        lines.append(
+            f'  preset {shown.get("preset")}, rule "{shown["rule"]}", matched {where}: {shown.get("line", "")}'
+        )
+    else:
+        lines.append(f"  preset {shown.get('preset', 'none')}, no rule matched")
+    if any(screen.pauses):
+        lines.append(f"  longest recent pause: {duration(max(screen.pauses))}")
+    return lines + [f"  | {line}" for line in screen.last_lines]
 
 
 def _loop_score(name: str, actor: Actor, rules: Rules) -> list[str]:

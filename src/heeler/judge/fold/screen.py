@@ -1,5 +1,113 @@
 """Events read off a tmux pane."""
 
-from heeler.judge.fold.arrival import Handler
+from heeler.judge.fold.arrival import Arrival, Handler, close_turn, mark_alive, open_turn
+from heeler.judge.screen import ASKER, AT_WORK
+from heeler.judge.session import Question, Session, Turn
+from heeler.log.moment import Moment
 
-HANDLERS: dict[str, Handler] = {}
+PAUSES_KEPT = 12
+CADENCE_FACTOR = 2.0
+# A hook asks before the dialog is drawn, so a screen without one answers only older questions.
+DRAWN_WITHIN = 3.0
+
+_CLOSES = {"done": Turn.STOPPED, "background": Turn.STOPPED, "failed": Turn.FAILED, "interrupted": Turn.INTERRUPTED}
+
+
+def _screen(session: Session, arrival: Arrival) -> None:
+    screen, event = session.screen, arrival.event
+    arrival = _backdated(arrival)
+    before, resumed = screen.shown, screen.watcher is None
+    screen.shown, screen.decides, screen.watcher = event, not event.get("joined"), event.get("watcher", {})
+    screen.last_lines = [str(line) for line in event.get("lines", screen.last_lines)]
+    session.about["pane"] = str(event["pane"])
+    same = (before.get("state"), before.get("text")) == (event["state"], event.get("text"))
+    if not screen.decides:
+        _add_to_hooks(session, arrival, before.get("state"))
+    elif session.ending is None or session.ending["kind"] == "unwatched":
+        session.ending, screen.rest = None, ""
+        if not (same and resumed and session.turn in (Turn.FAILED, Turn.STOPPED)):
+            _decide(session, arrival)
+
+
+def _decide(session: Session, arrival: Arrival) -> None:
+    screen, event = session.screen, arrival.event
+    state = event["state"]
+    mark_alive(session, arrival)
+    session.questions.clear()
+    if "pause" in event:
+        screen.pauses = [*screen.pauses[1 - PAUSES_KEPT :], float(event["pause"])]
+    usual = CADENCE_FACTOR * max(screen.pauses, default=0.0)
+    screen.patience = max(usual, session.rules.tool_timeout if state == "running" else 0.0)
+    if state in AT_WORK:
+        open_turn(session, arrival)
+    elif state == "blocked":
+        _ask(session, arrival)
+    elif state == "background":
+        close_turn(session, arrival._replace(event=event | {"background": [event.get("text", "a task")]}), Turn.STOPPED)
+    elif state in _CLOSES:
+        close_turn(session, arrival, _CLOSES[state])
+    elif state == "prompt":
+        if session.turn is Turn.OPEN:
+            close_turn(session, arrival, Turn.STOPPED)
+    else:
+        session.turn = Turn.INTERRUPTED if event.get("ended") else Turn.NONE
+        screen.rest = str(event.get("text", ""))
+    if event.get("ended"):
+        session.ending, session.ended_by = event | {"by_user": True}, arrival.cause
+
+
+def _add_to_hooks(session: Session, arrival: Arrival, before: str | None) -> None:
+    state = arrival.event["state"]
+    if session.ending is not None:
+        return
+    if state == "blocked":
+        _ask(session, arrival)
+        return
+    patience = 0.0 if before == "blocked" else DRAWN_WITHIN
+    for actor, question in list(session.questions.items()):
+        if actor == ASKER or (arrival.at and question.asked and arrival.at.since(question.asked) > patience):
+            del session.questions[actor]
+            mark_alive(session, arrival)
+    # An error that was there before the turn began says nothing of it.
+    seen_at_work = before in (*AT_WORK, "blocked") and (arrival.cause.wall or 0) >= session.turn_began
+    if state in ("failed", "interrupted") and seen_at_work and session.turn is Turn.OPEN:
+        mark_alive(session, arrival)
+        close_turn(session, arrival, _CLOSES[state])
+    elif state == "failed" and session.turn is Turn.FAILED and session.closing.get("vague"):
+        session.closing = arrival.event
+
+
+def _ask(session: Session, arrival: Arrival) -> None:
+    session.questions[ASKER] = Question(str(arrival.event.get("text", "")), arrival.cause, arrival.at, None, True)
+
+
+def _unwatched(session: Session, arrival: Arrival) -> None:
+    """A pane that nobody reads is not silent, and its question may have been answered."""
+    session.screen.watcher = None
+    session.questions.pop(ASKER, None)
+    if session.screen.decides and session.ending is None:
+        session.ending, session.ended_by = arrival.event | {"by_user": True}, arrival.cause
+        if session.turn not in (Turn.FAILED, Turn.STOPPED):
+            session.turn, session.screen.rest = Turn.INTERRUPTED, "its pane is no longer watched"
+
+
+def _typing(session: Session, arrival: Arrival) -> None:
+    at = _backdated(arrival).at
+    if at and (session.typed is None or at.wall > session.typed.wall):
+        session.typed = at
+
+
+def _backdated(arrival: Arrival) -> Arrival:
+    """`age` is how long before it was written that it happened."""
+    at, age = arrival.at, float(arrival.event.get("age", 0))
+    if at is None:
+        return arrival
+    then = Moment(at.wall - age, at.boot, None if at.clock is None else at.clock - age)
+    return arrival._replace(at=then)
+
+
+HANDLERS: dict[str, Handler] = {
+    "screen": _screen,
+    "typing": _typing,
+    "unwatched": _unwatched,
+}

@@ -1,0 +1,55 @@
+import signal
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from heeler.cli.shared import AsJson, Socket, StallThreshold, complain, say
+from heeler.config import layers
+from heeler.errors import HeelerError
+from heeler.sources.tmux import Server
+from heeler.views import rows, text
+from heeler.watchdog.locks import Busy
+from heeler.watchdog.panes import present
+from heeler.watchdog.panes.loop import PaneLoop
+from heeler.watchdog.panes.watch import Watch
+from heeler.watchdog.step import Judged
+
+
+def command(
+    once: Annotated[bool, typer.Option("--once", help="Print each pane's state, and record nothing.")] = False,
+    as_json: AsJson = False,
+    socket: Socket = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Read all panes as claude-code, codex, gemini, aider or plain.")
+    ] = None,
+    stall_threshold: StallThreshold = None,
+) -> None:
+    """Watch the panes of your tmux server, and alert when one is blocked, stalled or failed. It never types.
+
+    Example: `heeler tmux --once`
+    """
+    config = layers.load(stall_threshold=stall_threshold)
+    server = Server(socket)
+
+    def announce(judged: Judged) -> None:
+        when = "" if once else f" [{judged.verdict.action}, {time.strftime('%H:%M:%S')}]"
+        status, _, rest = text.headline(judged).partition(" ")
+        pane = text.printable(judged.progress.session.about.get("pane", ""))
+        print(rows.line(judged) if as_json else f"{status} {pane} {rest}{when}", flush=True)
+
+    if once:
+        for judged in present.survey(server, config, preset):
+            announce(judged)
+        return
+    loop = PaneLoop(Watch(server, config, preset), config, announce, complain)
+    server.panes()  # no server at the start is most likely a wrong socket
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(0))
+    try:
+        loop.run(lambda: say(f"Watching the panes of {server.socket}. Ctrl-C stops."))
+    except Busy:
+        raise HeelerError(
+            f"another heeler already watches {server.socket}: `heeler status --live` shows what it sees"
+        ) from None

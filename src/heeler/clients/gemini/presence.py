@@ -1,0 +1,3 @@
+def state(pid: int, transcript: str) -> str | None:
+    """Gemini CLI publishes none."""
+    return None

@@ -1,0 +1,30 @@
+"""What Gemini CLI does as a hook says. It ignores Claude Code's words for a denial."""
+
+from heeler.clients import lifecycle
+from heeler.log.events import Json
+
+CALL = "BeforeTool"
+PROMPT = "BeforeAgent"
+STOP = "AfterAgent"
+HALTS = ("AfterTool",)
+
+
+def tell(hook: str, text: str) -> Json:
+    """Nothing reaches the model from before a call."""
+    return {} if hook == CALL else lifecycle.tell(hook, text)
+
+
+def deny(text: str) -> Json:
+    return {"decision": "deny", "reason": text}
+
+
+def halt(hook: str, text: str) -> Json:
+    return {"continue": False, "stopReason": text}
+
+
+def send_back(text: str) -> Json:
+    return deny(text)
+
+
+def continuation(session: str, interactive: bool) -> list[str]:
+    return ["gemini", "--resume", session, "-i" if interactive else "-p"]

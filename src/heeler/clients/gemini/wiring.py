@@ -1,0 +1,56 @@
+"""Gemini CLI's settings."""
+
+import os
+from pathlib import Path
+
+from heeler.clients import hooks_file as files
+from heeler.clients.parts import Edit, Finding
+from heeler.log.events import as_object
+
+TITLE = "Gemini CLI"
+PROGRAM = "gemini"
+
+# The model's own hooks fire for each chunk of a stream, with the whole conversation. Tokens are in the transcript.
+EVENTS = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "Notification", "AfterAgent", "SessionEnd")
+TIMEOUT_MS = 15_000
+NAME = "heeler"
+
+
+def config_dir() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser().absolute() / ".gemini"
+
+
+def hooks_file(scope: str, project: Path) -> Path:
+    """It has no local scope."""
+    return (config_dir() if scope == "user" else project / ".gemini") / "settings.json"
+
+
+def install(scope: str, project: Path) -> list[Edit]:
+    command = files.hook_command("gemini", portable=scope != "user")
+    handler = {"name": NAME, "type": "command", "command": command, "timeout": TIMEOUT_MS}
+    return [files.with_hooks(hooks_file(scope, project), dict.fromkeys(EVENTS, handler))]
+
+
+def uninstall(scope: str, project: Path) -> list[Edit]:
+    return [files.with_hooks(hooks_file(scope, project), {})]
+
+
+def has_plugin() -> bool:
+    return False
+
+
+def examine(scope: str, project: Path) -> list[Finding]:
+    path = hooks_file(scope, project)
+    findings = []
+    if missing := [name for name in EVENTS if name not in files.installed_hooks(path)]:
+        again = f"run `heeler install --gemini --scope {scope}`"
+        findings.append(Finding(False, f"{path} lacks our hooks for {', '.join(missing)}", again))
+    for settings in dict.fromkeys(hooks_file(each, project) for each in ("user", "project")):
+        switches = as_object(files.parse(settings, files.read_bytes(settings)).get("hooksConfig"))
+        if switches.get("enabled") is False:
+            findings.append(Finding(False, f"{settings} turns all hooks off", "remove hooksConfig.enabled"))
+        elif isinstance(switches.get("disabled"), list) and NAME in switches["disabled"]:
+            findings.append(Finding(False, f"{settings} disables our hooks", f"type `/hooks enable {NAME}` in gemini"))
+    if scope != "user":
+        findings.append(Finding(None, "Gemini CLI reads a project's hooks only in a trusted folder", "trust it there"))
+    return findings

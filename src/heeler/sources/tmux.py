@@ -1,0 +1,127 @@
+"""Asking a tmux server what its panes show. Every command here only reads."""
+
+import os
+import shutil
+import subprocess
+from typing import NamedTuple
+
+from heeler.errors import HeelerError
+
+TIMEOUT = 10.0
+# tmux refuses a command line of more than some 16 kB.
+CAPTURES_A_CALL = 40
+
+_PANE = (
+    "pane_id pane_pid pid start_time window_id window_activity pane_dead pane_dead_status pane_dead_signal"
+    " pane_width pane_height"
+)
+_SHOT = "pane_id cursor_x cursor_y history_size alternate_on session_name window_index pane_index pane_current_path"
+
+
+class Gone(HeelerError):
+    """No server listens on the socket."""
+
+
+class Pane(NamedTuple):
+    id: str
+    pid: int
+    # Pane ids start again with each server.
+    server: str
+    server_started: float
+    # The second of its window's last output, and of the last key that a person pressed there.
+    activity: int
+    typed: int
+    dead: bool
+    status: int | None
+    signal: str
+    width: int
+    height: int
+
+
+class Shot(NamedTuple):
+    text: str
+    cursor_x: int
+    cursor_y: int
+    history: int
+    alternate: bool
+    # As `tmux attach -t` takes it.
+    place: str
+    cwd: str
+    title: str
+    start_command: str
+
+
+class Server:
+    def __init__(self, socket: str | None) -> None:
+        if shutil.which("tmux") is None:
+            raise HeelerError("tmux was not found on PATH: install it, or watch one command with `heeler run`")
+        default = os.path.join(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}", "default")
+        self.socket = os.path.realpath(socket or os.environ.get("TMUX", "").rsplit(",", 2)[0] or default)
+        # The second of the last key that anyone pressed, in any window.
+        self.typed = 0
+        self._mark = f"<{os.urandom(6).hex()}>"
+
+    def panes(self) -> list[Pane]:
+        clients = ["list-clients", "-F", "#{window_id} #{client_activity}"]
+        ran = self._run(["list-panes", "-a", "-F", self._format(_PANE), ";", *clients])
+        if ran.returncode:
+            said = " ".join(ran.stderr.split())
+            if any(words in said for words in ("no server", "No such file", "refused", "exited", "lost", "no current")):
+                raise Gone(f"no tmux server runs at {self.socket}: start tmux, or name another with --socket")
+            raise HeelerError(f"cannot ask the tmux server at {self.socket}: {said}")
+        rows = [line.split(self._mark) for line in ran.stdout.splitlines()]
+        keys = sorted((int(at), window) for window, _, at in (row[0].partition(" ") for row in rows) if at.isdecimal())
+        typed = {window: at for at, window in keys}
+        self.typed = max([self.typed, *typed.values()])
+        # A window that is linked into two sessions is listed twice.
+        return list({row[0]: _pane(row, typed) for row in rows if len(row) > 1}.values())
+
+    def capture(self, panes: list[str]) -> dict[str, Shot]:
+        """A pane that has just closed is left out, and so may be those after it."""
+        shots = {}
+        head = f"{self._mark}shot{self._format(_SHOT + ' pane_title pane_start_command')}{self._mark}"
+        for start in range(0, len(panes), CAPTURES_A_CALL):
+            commands = []
+            for pane in panes[start : start + CAPTURES_A_CALL]:
+                commands += ["display-message", "-p", "-t", pane, head, ";", "capture-pane", "-pJ", "-t", pane, ";"]
+            for answer in self._run(commands[:-1]).stdout.split(f"{self._mark}shot")[1:]:
+                pane, x, y, history, alternate, session, window, index, *rest, text = answer.split(self._mark)
+                if x and len(text) > 1:
+                    place = f"{session}:{window}.{index}"
+                    shots[pane] = Shot(text[1:], int(x), int(y), int(history), alternate == "1", place, *rest)
+        return shots
+
+    def _format(self, names: str) -> str:
+        return self._mark.join(f"#{{{name}}}" for name in names.split())
+
+    def _run(self, arguments: list[str]) -> subprocess.CompletedProcess[str]:
+        try:
+            return subprocess.run(
+                ["tmux", "-u", "-S", self.socket, *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=TIMEOUT,
+                # Ctrl-C is for us alone.
+                start_new_session=True,
+            )
+        except subprocess.TimeoutExpired:
+            raise HeelerError(f"the tmux server at {self.socket} has not answered for {TIMEOUT:.0f} s") from None
+
+
+def _pane(row: list[str], typed: dict[str, int]) -> Pane:
+    pane, pid, server, started, window, activity, dead, status, signal, width, height = row
+    return Pane(
+        pane,
+        int(pid),
+        f"{server}-{started}",
+        float(started or 0),
+        int(activity or 0),
+        typed.get(window, 0),
+        dead == "1",
+        int(status) if status else None,
+        signal,
+        int(width),
+        int(height),
+    )

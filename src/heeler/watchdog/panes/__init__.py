@@ -1,0 +1,1 @@
+"""Following the panes of a tmux server into sessions' logs."""

@@ -1,0 +1,34 @@
+"""How a program's stay in a pane ended."""
+
+from dataclasses import replace
+
+from heeler.clients.screens.reading import Reading
+from heeler.judge.screen import AT_WORK
+from heeler.sources.tmux import Pane
+from heeler.watchdog.panes.run import Run
+
+# Of a command that Ctrl-C ended.
+INTERRUPTED = 130
+
+
+def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Reading:
+    """`left` is a reading of its last lines, and `pane` is None if that has closed. Only a dead pane has a status."""
+    name = run.preset.name if run.is_agent else run.command
+    if pane and pane.dead and (pane.status or pane.signal):
+        if pane.status == INTERRUPTED or pane.signal.upper() in ("2", "INT"):
+            return replace(left, state="interrupted")
+        how = f"exited with status {pane.status}" if pane.status else f"was ended by signal {pane.signal}"
+        return replace(left, state="failed", text=f"{name} {how}" + (f": {left.text}" if left.text else ""))
+    if pane and pane.status == 0:
+        return replace(left, state="done", text="", rule="", row=None, line="")
+    if run.had_input and run.reading.state not in AT_WORK:
+        return replace(run.reading, state="done" if run.reading.state in ("done", "background") else "idle", text="")
+    if left.state in ("failed", "interrupted"):
+        return left
+    if run.had_input and not by_person:
+        return replace(left, state="failed", text=f"{name} exited in the middle of a turn")
+    if run.had_input or (pane is None and by_person):
+        return replace(left, state="interrupted")
+    if pane is None:
+        return replace(left, state="idle", text="its pane closed, and with it the exit status")
+    return replace(left, state="idle" if run.reading.state in ("serving", "idle", "") else "done")

@@ -1,0 +1,202 @@
+"""One pane, from look to look."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import psutil
+
+from heeler import home
+from heeler.clients.screens import reading
+from heeler.clients.screens.preset import Preset
+from heeler.clients.screens.regions import View
+from heeler.log.events import Event, Json, event
+from heeler.log.fingerprint import digest
+from heeler.log.redact import preview
+from heeler.sources import foreground, processes
+from heeler.sources.foreground import Job
+from heeler.sources.tmux import Pane, Shot
+from heeler.watchdog.panes import choosing, ending, joining
+from heeler.watchdog.panes.run import Run
+
+# A command is no session before it has run this long, nor while a person has typed in its window as lately.
+SHORTEST_RUN = 1.5
+LEFT_ALONE = 10.0
+JUST_NOW = 5.0
+TYPING_EVERY = 20.0
+
+
+@dataclass(slots=True)
+class Setup:
+    presets: dict[str, Preset]
+    forced: Preset | None
+    write: Callable[[str, list[Event]], None]
+    # One look has to do, and nothing is kept.
+    once: bool
+    progress_every: float = 0.0
+    away_after: float = 0.0
+    watcher: Json | None = field(default_factory=lambda: processes.identify(os.getpid()))
+
+
+class Follower:
+    def __init__(self, pane: Pane, setup: Setup) -> None:
+        self.pane, self._setup = pane, setup
+        self.shot: Shot | None = None
+        self.run: Run | None = None
+        # What is there while no run is, and the log of the run that ended last.
+        self.rest = "a dead pane"
+        self.last_log = ""
+        self._captured = 0.0
+        self._over = False
+        self._typed = self._told_typed = 0
+        self._prompt_row: int | None = None
+        self._asked_inline = ""
+
+    @property
+    def stem(self) -> str:
+        return f"{joining.PREFIX}{self.pane.id[1:]}-{digest(f'{self.pane.server} {self.pane.pid}')[:6]}"
+
+    def needs_capture(self, pane: Pane) -> bool:
+        changed = (pane.dead, pane.width) != (self.pane.dead, self.pane.width)
+        self.pane, self._typed = pane, max(self._typed, pane.typed)
+        if pane.dead:
+            return not self._over
+        # The time of activity is cut to the second, and a job starts a moment after its command is echoed.
+        return changed or pane.activity + 1.5 >= self._captured or bool(self.run and self.run.unsettled)
+
+    def see(self, shot: Shot, groups: dict[int, list[int]], captured: float) -> None:
+        pane, setup = self.pane, self._setup
+        job = choosing.dead_job(pane.pid, shot.start_command) if pane.dead else foreground.job(pane.pid, groups)
+        if not pane.dead and not job.commands:
+            return  # between two processes
+        self.shot, self._captured = shot, captured
+        if pane.dead and self.run:
+            return
+        view = self._view(shot, job)
+        chosen = choosing.choose(setup.presets, setup.forced, job, view, shot.alternate and not pane.dead)
+        if self.run and not _goes_on(self.run, chosen, job):
+            self.finish(closed=False)
+        if isinstance(chosen, str):
+            self.rest, self._prompt_row, self._over = chosen, shot.history + shot.cursor_y, pane.dead
+            if self.run:
+                self.run.see(reading.Reading("idle", text=chosen), 0, time.monotonic(), False)
+            return
+        run = self.run = self.run or self._begin(chosen, job)
+        if run.preset.name != chosen.name and run.log and not run.joined:
+            setup.write(run.log, [event("start", agent=_agent(chosen))])
+        run.preset, run.group = chosen, job.group
+        run.pid = next((pid for pid, words in job.commands.items() if words[0] in chosen.programs), None)
+        run.command = preview(" ".join(choosing.command_of(job)), 80)
+        if not pane.dead:
+            run.see(reading.read(chosen, view), shot.history + shot.cursor_y, time.monotonic(), setup.once)
+        if setup.once:
+            run.changed = min(run.changed, time.monotonic() - (time.time() - pane.activity - 1))
+
+    def join(self, log: str) -> None:
+        assert self.run
+        if self.run.log != log:
+            own = home.log_path(self.run.session)
+            if not self._setup.once and os.path.exists(own):
+                joining.merge(own, log)
+            self.run.log, self.run.joined, self.run.told = log, True, ""
+
+    def tell(self) -> None:
+        run, now = self.run, time.monotonic()
+        if run is None:
+            if self.last_log and self._typed > self._told_typed:
+                self._setup.write(self.last_log, [event("ack")])  # its user has seen how it ended
+                self.last_log = ""
+        elif self.pane.dead:
+            # tmux learns the status a moment after the pane's last output.
+            if self.pane.status is not None or self.pane.signal or self._setup.once:
+                self.finish(closed=False)
+                self._over = True
+        elif run.log or self._is_worth_a_session(run, now):
+            opening = self._opening(run)
+            news = run.news(self._frame(), now, self._setup.progress_every)
+            self._setup.write(run.log, opening + self._typing(run, bool(news)) + news)
+
+    def finish(self, closed: bool, typed_anywhere: int = 0) -> None:
+        run, self.run = self.run, None
+        if run is None or self.shot is None or not (run.log or self.pane.dead):
+            return
+        self.last_log, self._told_typed = run.log or home.log_path(run.session), self._typed
+        if run.joined:
+            self._setup.write(run.log, [event("unwatched")])
+            return
+        grown = self.shot.history + self.shot.cursor_y - self._prompt_row if self._prompt_row is not None else 0
+        at_prompt = not closed and not self.pane.dead
+        view = View(self.shot.text, width=self.pane.width)
+        left = reading.read_ending(run.preset, view, grown if grown > 0 else self.pane.height, at_prompt)
+        by_person = time.time() - max(self._typed, typed_anywhere) < JUST_NOW
+        last = ending.outcome(run, left, None if closed else self.pane, by_person)
+        # A command's end is news to whoever has left, as a headless run's is.
+        away = not run.is_agent and time.time() - self._typed >= self._setup.away_after
+        events = self._opening(run) + [event("start", interactive=False)] * away + self._typing(run, True)
+        self._setup.write(run.log, [*events, run.describe(last, self._frame()) | {"ended": True}])
+
+    def _begin(self, preset: Preset, job: Job) -> Run:
+        try:
+            born = psutil.Process(job.group).create_time()
+        except psutil.Error:
+            born = self.pane.server_started
+        session = self.stem if job.group == self.pane.pid else f"{self.stem}-{job.group}"
+        # One process may hold several runs, as ssh does.
+        if not self.pane.dead and session == os.path.basename(self.last_log).removesuffix(".jsonl")[: len(session)]:
+            session += f"-{int(time.time())}"
+        return Run(session, preset, job.group, "", born, time.monotonic())
+
+    def _is_worth_a_session(self, run: Run, now: float) -> bool:
+        if not run.reading.state:
+            return False
+        if self._setup.once or run.is_agent:
+            return True
+        lasts = run.reading.state == "blocked" or now - run.first_seen >= SHORTEST_RUN
+        return lasts and run.reading.state != "idle" and time.time() - self._typed >= LEFT_ALONE
+
+    def _opening(self, run: Run) -> list[Event]:
+        if run.log:
+            return []
+        assert self.shot
+        run.log = home.log_path(run.session)
+        if os.path.exists(run.log):
+            return []
+        # Only an agent's: `kill_stalled` must not end a quiet migration.
+        process = processes.identify(run.pid) if run.pid else None
+        about = {"agent": _agent(run.preset), "cwd": self.shot.cwd, "host": os.uname().nodename, "pane": self.pane.id}
+        return [event("start", session=run.session, interactive=True, process=process, **about)]
+
+    def _typing(self, run: Run, with_news: bool) -> list[Event]:
+        """Only where it may hold an alert back."""
+        due = self._typed - self._told_typed >= TYPING_EVERY and run.reading.state in ("blocked", "failed", "working")
+        if not self._typed or not (due or with_news) or time.time() - self._typed > self._setup.away_after:
+            return []
+        self._told_typed = self._typed
+        return [event("typing", age=round(max(0.0, time.time() - self._typed), 1))]
+
+    def _frame(self) -> Json:
+        return {"pane": self.pane.id, "place": self.shot and preview(self.shot.place), "watcher": self._setup.watcher}
+
+    def _view(self, shot: Shot, job: Job) -> View:
+        text = shot.text.rstrip()
+        blank = shot.text[len(text) :].count("\n") - 1
+        below = shot.cursor_y - (self.pane.height - 1 - blank)
+        view = View(shot.text, shot.title, self.pane.width, inline=below == 0 and shot.cursor_x > 0)
+        # Enter alone answers a question and leaves its line as it was. Only the cursor moves.
+        mark = f"{shot.history + shot.cursor_y - below} {text[-200:]}"
+        if view.inline:
+            self._asked_inline = mark
+        is_line = text.endswith((":", "]", ")", "?")) and below > 0 and not shot.alternate
+        return replace(view, answered=is_line and (mark == self._asked_inline or not foreground.may_be_reading(job)))
+
+
+def _goes_on(run: Run, chosen: Preset | str, job: Job) -> bool:
+    """`make && make test` is one run, and so is a command that opens an editor on its way."""
+    if isinstance(chosen, str):
+        return job.group == run.group and not run.is_agent and not foreground.is_shell_at_rest(job.leader)
+    return job.group == run.group or (not run.is_agent and chosen.input is None)
+
+
+def _agent(preset: Preset) -> str:
+    return "command" if preset.name == "plain" else preset.name

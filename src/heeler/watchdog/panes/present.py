@@ -1,0 +1,64 @@
+"""Each pane's verdict from one look, on top of what its log holds. Nothing is written."""
+
+import glob
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+
+from heeler import home
+from heeler.config.layers import Config
+from heeler.judge.fold import fold
+from heeler.log import clock
+from heeler.log.events import Event, event
+from heeler.sources.tmux import Server
+from heeler.watchdog import progress
+from heeler.watchdog.panes.follower import Follower
+from heeler.watchdog.panes.watch import Watch
+from heeler.watchdog.progress import Progress
+from heeler.watchdog.step import Judged, Stepper
+
+
+def survey(server: Server, config: Config, forced: str | None) -> Iterator[Judged]:
+    told: dict[str, list[Event]] = defaultdict(list)
+    watch = Watch(server, config, forced, lambda log, events: told[log].extend(events))
+    watch.look()
+    with closing(Stepper(config, write=False)) as stepper:
+        for follower in watch.followers.values():
+            if follower.shot is None:
+                continue
+            log = follower.run.log if follower.run else follower.last_log
+            if watched := _watched(stepper, follower, log):
+                yield watched
+                continue
+            known = stepper.visit(log).progress if log else Progress.fresh(home.log_path(follower.stem))
+            for happened in clock.stamped(told[log] if log else _at_rest(follower), "tmux"):
+                fold(known.session, happened)
+            known.session.about["pane"] = follower.pane.id
+            yield stepper.step(known)
+
+
+def _watched(stepper: Stepper, follower: Follower, log: str) -> Judged | None:
+    """A process that has followed the pane knows how long a spinner has spun, and how the last command ended."""
+    own = glob.glob(glob.escape(home.path("sessions", follower.stem)) + "*.jsonl")
+    latest = log if os.path.exists(log) else max(own, key=os.path.getmtime, default=None)
+    if latest is None:
+        return None
+    judged = stepper.step(progress.load(latest))
+    session = judged.progress.session
+    if follower.run is None:
+        seen = judged.progress.incidents.open and judged.progress.incidents.open["id"]
+        ended = session.screen.shown.get("ended") and seen not in judged.progress.responses.acknowledged
+        return judged if ended else None
+    same = session.screen.shown.get("state") == follower.run.reading.state
+    return judged if same and session.screen.watcher and session.ending is None else None
+
+
+def _at_rest(follower: Follower) -> list[Event]:
+    assert follower.shot
+    run, shot = follower.run, follower.shot
+    text = "its screen matches no rule" if run else follower.rest
+    return [
+        event("start", session=follower.stem, agent=run.preset.name if run else "none", cwd=shot.cwd),
+        event("screen", state="idle", text=text, pane=follower.pane.id, place=shot.place),
+    ]

@@ -1,0 +1,117 @@
+"""All the panes of one server: who came, who went, and what each shows."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from heeler import home
+from heeler.clients.screens import preset
+from heeler.config.layers import Config
+from heeler.judge.rules import DEFAULT_STALL
+from heeler.log import clock, store
+from heeler.log.events import Event, event
+from heeler.log.fingerprint import digest
+from heeler.sources import foreground
+from heeler.sources.tmux import Gone, Server
+from heeler.watchdog.locks import locked
+from heeler.watchdog.panes.follower import Follower, Setup
+from heeler.watchdog.panes.joining import Reporters
+from heeler.watchdog.panes.run import SETTLE
+
+INTERVAL = 1.0
+
+Write = Callable[[str, list[Event]], None]
+
+
+class Watch:
+    """With `instead`, events go there and nothing on disk changes."""
+
+    def __init__(self, server: Server, config: Config, forced: str | None = None, instead: Write | None = None) -> None:
+        self.server = server
+        self.followers: dict[tuple[str, str, int], Follower] = {}
+        presets = preset.load()
+        self._setup = Setup(
+            presets,
+            preset.named(presets, forced) if forced else None,
+            instead or self._append,
+            once=instead is not None,
+        )
+        self.configure(config)
+        self._reporters = Reporters()
+        self._written: set[str] = set()
+
+    def configure(self, config: Config) -> None:
+        # A watchdog beside us goes by the file, whatever our flags say.
+        threshold = min(config.settings.stall_after, Config(config.file).settings.stall_after, DEFAULT_STALL)
+        self._setup.progress_every, self._setup.away_after = threshold / 3, config.settings.away_after
+
+    @property
+    def runs(self) -> dict[str, Follower]:
+        """By their logs."""
+        return {one.run.log: one for one in self.followers.values() if one.run and one.run.log}
+
+    @property
+    def pause(self) -> float:
+        """The time to the next look."""
+        return SETTLE if any(one.run and one.run.unsettled for one in self.followers.values()) else INTERVAL
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """Raises Busy if another process watches this server."""
+        with locked(home.path("cache", f"tmux-{digest(self.server.socket)}.lock"), patience=0.2):
+            try:
+                yield
+            finally:
+                for log in self.runs:
+                    self._append(log, [event("unwatched")])
+                self.followers = {}
+
+    def take_written(self) -> set[str]:
+        written, self._written = self._written, set()
+        return written
+
+    def look(self) -> None:
+        try:
+            panes = {(pane.server, pane.id, pane.pid): pane for pane in self.server.panes()}
+        except Gone:
+            self._forget(set(self.followers))
+            raise
+        self._forget(set(self.followers) - set(panes))
+        self.followers = {key: self.followers.get(key) or Follower(pane, self._setup) for key, pane in panes.items()}
+        stale = {pane.id: one for key, pane in panes.items() if (one := self.followers[key]).needs_capture(pane)}
+        if stale:
+            began = time.time()
+            shots, groups = self.server.capture(list(stale)), foreground.groups()
+            for pane, shot in shots.items():
+                stale[pane].see(shot, groups, began)
+        self._join()
+        for follower in self.followers.values():
+            follower.tell()
+
+    def _forget(self, closed: set[tuple[str, str, int]]) -> None:
+        for key in closed:
+            self.followers.pop(key).finish(closed=True, typed_anywhere=self.server.typed)
+
+    def _join(self) -> None:
+        running = [(one, one.run, one.shot) for one in self.followers.values() if one.run and one.shot]
+        if not running:
+            return
+        self._reporters.refresh(min(run.born for _, run, _ in running))
+        folders = Counter((run.preset.name, shot.cwd) for _, run, shot in running)
+        for follower, run, shot in running if self._reporters.known else ():
+            found = None if follower.pane.dead and run.log else self._reporters.in_pane(follower.pane, run.group)
+            if found is None and run.is_agent:
+                found = self._reporters.by_folder(
+                    run.preset.name, shot, run.born, folders[run.preset.name, shot.cwd] == 1
+                )
+            if found and found.tail.path not in self.runs:
+                follower.join(found.tail.path)
+            elif run.joined and not follower.pane.dead and self._reporters.is_long_over(run.log):
+                run.log, run.joined, run.told, run.changed = "", False, "", time.monotonic()
+
+    def _append(self, log: str, events: list[Event]) -> None:
+        if events and (events[0]["kind"] == "start" or os.path.exists(log)):
+            store.append(log, clock.stamped(events, "tmux"))
+            self._written.add(log)
