@@ -1,0 +1,128 @@
+"""The real Gemini CLI, and a scripted model on loopback that speaks its API and aider's."""
+
+import itertools
+import json
+import threading
+import time
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.agents import installed
+from tests.support.model import Hang, Large, Refuse, Say, Shell, Tool
+
+
+class Gemini:
+    name = "gemini"
+    flag = "--gemini"
+
+    def __init__(self, machine, model):
+        self.machine = machine
+        (machine.bin / "gemini").symlink_to(installed("@google/gemini-cli/bundle/gemini.js"))
+        self.config = machine.home / ".gemini"
+        self.config.mkdir()
+        machine.env |= {
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": model.url,
+            "GEMINI_MODEL": "gemini-2.5-flash",
+        }
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+        }
+        (self.config / "settings.json").write_text(json.dumps(settings))
+        (self.config / "trustedFolders.json").write_text(json.dumps({str(machine.project): "TRUST_FOLDER"}))
+
+    def headless(self, *more):
+        return ["gemini", "--yolo", *more, "-p", "Fix the bug"]
+
+    def interactive(self):
+        return ["gemini", "-i", "Fix the bug"]
+
+    def edit(self, file, old, new):
+        return Tool("replace", {"file_path": file, "instruction": "Mend it", "old_string": old, "new_string": new})
+
+    def read(self, file):
+        return Tool("read_file", {"file_path": file})
+
+
+class GeminiModel:
+    def __init__(self):
+        self.main, self.requests = [], []
+        self.pace = 0.0
+        self.tokens = Counter(input=0, output=0, cache_read=0, cache_write=0)
+        self.hanging, self.released = threading.Event(), threading.Event()
+        self.numbers = itertools.count(1)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self._server.daemon_threads = True
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def close(self):
+        self.released.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def heard(self, text):
+        return sum(json.dumps(text)[1:-1] in json.dumps(request) for request in self.requests)
+
+    def next_reply(self, body):
+        self.requests.append(body)
+        time.sleep(self.pace)
+        if self.main and isinstance(self.main[0], Refuse):
+            return self.main[0]
+        reply = self.main.pop(0) if self.main else Say("Finished.")
+        if isinstance(reply, Hang):
+            self.hanging.set()
+            self.released.wait()
+            return Say("Finished.")
+        return reply
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def do_POST(self):
+        model = self.server.model
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if "streamGenerateContent" not in self.path and not body.get("stream"):
+            # Token counts, titles and commit messages, which must not use up the script.
+            choices = [{"index": 0, "message": {"role": "assistant", "content": "A change"}, "finish_reason": "stop"}]
+            return self._send(200, json.dumps({"totalTokens": 100, "choices": choices, **_candidate({"text": "{}"})}))
+        reply = model.next_reply(body)
+        if isinstance(reply, Refuse):
+            error = {"code": reply.status, "message": reply.message, "status": "INVALID_ARGUMENT"}
+            return self._send(reply.status, json.dumps({"error": error}))
+        if "messages" in body:
+            choices = [{"index": 0, "delta": {"content": reply.text}, "finish_reason": "stop"}]
+            return self._send(200, f"data: {json.dumps({'choices': choices})}\n\ndata: [DONE]\n\n")
+        fresh = 100 + next(model.numbers)
+        if isinstance(reply, Large):
+            fresh, reply = reply.tokens, reply.reply
+        if isinstance(reply, Shell):
+            reply = Tool("run_shell_command", {"command": reply.command, **reply.extra})
+        part = (
+            {"text": reply.text}
+            if isinstance(reply, Say)
+            else {"functionCall": {"name": reply.name, "args": reply.input}}
+        )
+        model.tokens.update(input=fresh, output=57, cache_read=3000)
+        usage = {"promptTokenCount": fresh + 3000, "cachedContentTokenCount": 3000, "totalTokenCount": fresh + 3057}
+        usage |= {"candidatesTokenCount": 50, "thoughtsTokenCount": 7}
+        return self._send(200, f"data: {json.dumps(_candidate(part) | {'usageMetadata': usage})}\n\n")
+
+    def _send(self, status, text):
+        try:
+            self.send_response(status)
+            self.send_header("content-type", "text/event-stream" if text.startswith("data:") else "application/json")
+            self.send_header("content-length", str(len(text.encode())))
+            self.end_headers()
+            self.wfile.write(text.encode())
+        except OSError:
+            pass  # the client was killed
+
+
+def _candidate(part):
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
