@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from heeler.judge import blocked, failed, fake_goal, looping, runaway, stall
+from heeler.judge import blocked, command, failed, fake_goal, looping, runaway, stall
 from heeler.judge.session import Session, Turn
 from heeler.judge.verdict import Status, Verdict
 from heeler.judge.wording import duration
 from heeler.log.moment import Moment
 
-LINGERS_AFTER = 30.0
+Check = Callable[[Session, Moment | None], Verdict | None]
 
 # The first that finds something decides.
-CHECKS: tuple[Callable[[Session, Moment | None], Verdict | None], ...] = (
+CHECKS: tuple[Check, ...] = (
     failed.check_death,
     runaway.check,
     blocked.check,
@@ -24,10 +24,34 @@ CHECKS: tuple[Callable[[Session, Moment | None], Verdict | None], ...] = (
 
 def trouble(session: Session, now: Moment | None) -> Verdict | None:
     """Without `now`, rules about time are skipped."""
-    for check in CHECKS:
+    for check in _checks(session):
         if verdict := check(session, now):
             return verdict
     return None
+
+
+def reason_to_stop(session: Session, now: Moment) -> Verdict | None:
+    """What `heeler run` ends its command for. A milder trouble may be the verdict, and must not hide it."""
+    found = (check(session, now) for check in _checks(session))
+    return next((verdict for verdict in found if verdict and command.is_fatal(session, verdict, now)), None)
+
+
+def _checks(session: Session) -> tuple[Check, ...]:
+    output = session.output
+    if not output.command:
+        return CHECKS
+    if session.ending:
+        return (command.check_limits, *CHECKS, command.check_halted)
+    if output.waiting:
+        return (command.check_limits, runaway.check, *[failed.check_death] * bool(output.waiting.get("limit")))
+    if not output.attached:
+        return (command.check_limits, runaway.check, command.check_silence)
+    # Until the command ends, an error may yet be retried, and a script may yet meet the goal.
+    early: dict[Check, object] = {
+        failed.check_death: session.about.get("interactive"),
+        fake_goal.check: output.is_agent,
+    }
+    return (command.check_limits, *(check for check in CHECKS if early.get(check, True)), command.check_silence)
 
 
 def decide(session: Session, now: Moment | None) -> Verdict:
@@ -36,6 +60,8 @@ def decide(session: Session, now: Moment | None) -> Verdict:
 
 def _calm(session: Session, now: Moment | None) -> Verdict:
     quiet = now.since(session.active) if now and session.active else 0.0
+    if session.output.command and (verdict := command.calm(session, quiet)):
+        return verdict
     if session.halted:
         return Verdict(Status.IDLE, "halted by a pause")
     if session.working:
@@ -56,6 +82,6 @@ def _calm(session: Session, now: Moment | None) -> Verdict:
         return Verdict(Status.COMPLETE, f"the session ended, abandoning {left}" if left else "the session ended")
     if left:
         return Verdict(Status.IDLE, f"stopped with something left running: {left}")
-    if session.about.get("interactive") is False and session.about.get("process") and quiet >= LINGERS_AFTER:
+    if session.about.get("interactive") is False and session.about.get("process") and quiet >= command.LINGERS_AFTER:
         return Verdict(Status.COMPLETE, f"the turn ended {duration(quiet)} ago, but the process lingers")
     return Verdict(Status.COMPLETE, "the turn ended")

@@ -26,7 +26,7 @@ def is_finished(session: Session) -> bool:
 
 def needs_inspection(session: Session) -> bool:
     """Whether the verdict depends on a look at the workspace that has not been taken yet."""
-    if session.work.inspected or not is_finished(session):
+    if session.work.inspected or not is_finished(session) or session.output.code is not None:
         return False
     doubtful = "changes" in session.closing.get("claims", {}) or session.work.refused_edits
     return bool(session.rules.require_diff or session.rules.expect_file or (doubtful and not session.work.edits))

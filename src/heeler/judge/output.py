@@ -16,6 +16,8 @@ class Output:
     stdin: str = ""
     # Whether the command itself is an agent that heeler knows, rather than a script that may start one.
     is_agent: bool = False
+    # Whether it reads one prompt after another from its stdin.
+    converses: bool = False
     wrapper: Json | None = None
     # None is the default, which also asks a loop to persist.
     repeat_limit: int | None = None
@@ -28,6 +30,7 @@ class Output:
     # Whether an agent's own events are coming in, and whether any ever did.
     attached: bool = False
     had_agent: bool = False
+    left_by_user: bool = False
     # The `continuing` event, between two attempts.
     waiting: Event | None = None
 
@@ -35,12 +38,13 @@ class Output:
     last_lines: list[str] = field(default_factory=list)
     # The line that has no newline yet.
     unfinished: str = ""
-    redrawing: bool = False
     busy: Moment | None = None
     loop: Verdict | None = None
     loop_span: tuple[float, float] | None = None
     flood: Verdict | None = None
 
+    # What the run was stopped for. It stays the verdict, whatever the dying agent still reports.
+    stopped: Verdict | None = None
     code: int | None = None
     left_behind: list[str] = field(default_factory=list)
     changed_files: list[str] = field(default_factory=list)

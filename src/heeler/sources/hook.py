@@ -47,19 +47,27 @@ def _record(agent: str, payload: Json) -> None:
     session = as_name(payload.get("session_id"))
     if not session:
         raise ValueError("the payload has no session_id")
-    log = home.log_path(session)
     events = clients.payloads(agent).translate(payload)
+    run = _run_of(session, events) if "HEELER_RUN" in os.environ else None
+    log = home.log_path(run or session)
     reply, done = obeying.obey(agent, payload, log, events)
     if reply:
         print(json.dumps(reply), flush=True)  # first, so that a full disk does not lift a pause
     if events or done:
-        _append(agent, session, payload, events + done)
+        _append(agent, session, log, payload, events + done)
+        if run is None:
+            autostart.ensure_watchdog()
     if not reply and obeying.wants_handover(payload, events) and (reason := obeying.hand_over(log)):
         print(json.dumps(clients.replies(agent).send_back(reason)))
 
 
-def _append(agent: str, session: str, payload: Json, events: list[Event]) -> None:
-    log = home.log_path(session)
+def _run_of(session: str, events: list[Event]) -> str | None:
+    from heeler.sources import runs
+
+    return runs.route(os.environ["HEELER_RUN"], session, events[0]["kind"] if events else "")
+
+
+def _append(agent: str, session: str, log: str, payload: Json, events: list[Event]) -> None:
     if actor := as_name(payload.get("agent_id")):
         events = [happened | {"actor": actor} for happened in events]
     first = events[0]["kind"]
@@ -71,7 +79,6 @@ def _append(agent: str, session: str, payload: Json, events: list[Event]) -> Non
         # Hooks were installed, or the log deleted, in the middle of the session.
         events.insert(0, _start(agent, session, payload, fresh=first == "prompt"))
     store.append(log, clock.stamped(events, "hook"))
-    autostart.ensure_watchdog()
 
 
 def _start(agent: str, session: str, payload: Json, fresh: bool) -> Event:
@@ -101,12 +108,14 @@ def _start(agent: str, session: str, payload: Json, fresh: bool) -> Event:
 
 def _notify(payload: Json) -> None:
     from heeler.clients.codex import notify
-    from heeler.sources import installation
+    from heeler.sources import installation, runs
     from heeler.sources.surroundings import surroundings
 
     events = notify.translate(payload, installation.read().get("since", 0))
     if not events or "session" not in events[0]:
         return
+    if "HEELER_RUN" in os.environ and runs.joined(events[0]["session"]) == os.environ["HEELER_RUN"]:
+        return  # the run reads its rollout
     log = home.log_path(events[0]["session"])
     if os.path.exists(log):
         del events[0]

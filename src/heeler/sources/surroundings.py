@@ -7,6 +7,8 @@ import os
 from heeler import home
 from heeler.log.events import Json
 
+NO_SETTINGS = ("HEELER_HOME", "HEELER_AUTOSTART", "HEELER_RUN")
+
 
 def surroundings(cwd: str, measure: bool) -> Json:
     """Fields for a `start` event. `measure` is false once the agent may have changed its workspace."""
@@ -37,9 +39,7 @@ def project_file(cwd: str) -> str | None:
 
 def _own_settings(cwd: str) -> Json:
     path = project_file(cwd)
-    variables = [
-        name for name in os.environ if name.startswith("HEELER_") and name not in ("HEELER_HOME", "HEELER_AUTOSTART")
-    ]
+    variables = [name for name in os.environ if name.startswith("HEELER_") and name not in NO_SETTINGS]
     if not path and not variables:
         return {}
 

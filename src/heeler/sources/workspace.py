@@ -23,21 +23,35 @@ def fingerprint(cwd: str) -> str | None:
     return None if state is None else digest(repr(sorted(state.items())))
 
 
-def snapshot(cwd: str, seconds: float = TIME_LIMIT, most_files: int = MOST_LOOSE_FILES) -> dict[str, str] | None:
+def snapshot(
+    cwd: str, seconds: float = TIME_LIMIT, most_files: int = MOST_LOOSE_FILES, use_git: bool = True
+) -> dict[str, str] | None:
     """In a repository: HEAD's tree (under "") and each file that differs from it. Elsewhere: every file."""
     deadline = time.monotonic() + seconds
     if not os.path.isdir(cwd):
         return None
     try:
-        state, paths = _in_repository(cwd, deadline) or ({}, _loose_files(cwd, most_files, deadline))
+        state, paths = (use_git and _in_repository(cwd, deadline)) or ({}, _loose_files(cwd, most_files, deadline))
         for path in paths:
             if time.monotonic() > deadline:
                 return None
             if not path.startswith(home.root() + os.sep):
-                state[path] = _content(path)
+                state[path] = content(path)
     except (subprocess.TimeoutExpired, TimeoutError):
         return None
     return state
+
+
+def committed(cwd: str, before: str, after: str, seconds: float) -> list[str]:
+    """The files that differ between two trees of HEAD. `before` is empty if there was no commit yet."""
+    deadline = time.monotonic() + seconds
+    listing = ("diff-tree", "--no-renames", before) if before else ("ls-tree", "--full-tree")
+    try:
+        root = _git(cwd, deadline, "rev-parse", "--show-toplevel").removesuffix("\n")
+        names = _git(root or cwd, deadline, listing[0], "-r", "-z", "--name-only", *listing[1:], after)
+    except subprocess.TimeoutExpired:
+        return [cwd]
+    return [os.path.join(root, name) for name in names.split("\0") if name]
 
 
 def _in_repository(cwd: str, deadline: float) -> tuple[dict[str, str], list[str]] | None:
@@ -74,7 +88,7 @@ def _loose_files(cwd: str, most: int, deadline: float) -> list[str]:
     return paths
 
 
-def _content(path: str) -> str:
+def content(path: str) -> str:
     try:
         found = os.lstat(path)
         if stat.S_ISLNK(found.st_mode):

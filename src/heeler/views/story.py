@@ -27,7 +27,8 @@ NOTES = {
     "denied": "denied",
     "sent_back": "sent back",
     "continuing": "waiting",
-    "kill": "stopped",
+    "kill": "killed",
+    "stopped": "stopped",
     "exit": "exit",
 }
 

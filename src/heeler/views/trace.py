@@ -2,13 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from heeler import __version__
 from heeler.judge.session import Session
 from heeler.judge.verdict import Status
 from heeler.judge.wording import dollars
-from heeler.log.events import Event
 from heeler.log.redact import redact
 from heeler.log.tail import Tail
 from heeler.views.markup import Html, tag
@@ -23,10 +22,10 @@ WARNINGS = (Status.BLOCKED, Status.LIMIT, Status.STALL, Status.IDLE)
 LONG_PAUSE = 60.0
 
 
-def page(judged: Judged, events: Iterable[Event] | None = None) -> str:
-    """`events` are those of the session's log, unless given."""
+def page(judged: Judged, story: Story | None = None) -> str:
+    """`story` is read from the session's log, unless given."""
     session = judged.progress.session
-    story = Story.of(Tail(judged.progress.log).read() if events is None else events)
+    story = story or Story.of(Tail(judged.progress.log).read())
     whole, repeating = _whole(judged, story), _repeating(session)
     incidents = [incident["tripped"] for incident in judged.progress.incidents.history if "tripped" in incident]
     body = tag(

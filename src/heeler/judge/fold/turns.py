@@ -1,5 +1,6 @@
 """Sessions, turns and subagents: their starts and ends."""
 
+from heeler.judge.fold import output
 from heeler.judge.fold.arrival import (
     ACTORS_KEPT,
     Arrival,
@@ -18,6 +19,9 @@ ABOUT = ("agent", "cwd", "host", "pane", "interactive", "process", "transcript",
 
 def _start(session: Session, arrival: Arrival) -> None:
     event = arrival.event
+    if session.output.command:
+        output.agent_starts(session, arrival)
+        return
     session.id = str(event.get("session", session.id))
     first_only = {name: session.about[name] for name in ("since", "cwd") if name in session.about}
     session.about |= {name: event[name] for name in ABOUT if name in event} | first_only
@@ -114,7 +118,9 @@ def _finish_subagent(session: Session, name: str) -> None:
 
 
 def _end(session: Session, arrival: Arrival) -> None:
-    if session.ending is None:
+    if session.output.command:
+        output.something_ends(session, arrival)
+    elif session.ending is None:
         session.ending, session.ended_by = arrival.event, arrival.cause
         session.questions.clear()
 

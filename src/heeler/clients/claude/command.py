@@ -1,0 +1,73 @@
+"""Claude Code as the command of a run."""
+
+import glob
+import json
+import os
+from collections.abc import Callable, Iterator
+
+from heeler.clients import invocation
+from heeler.clients.claude.presence import config_dir
+from heeler.clients.invocation import Conversation
+
+_SWITCHES = (
+    *("-p", "--print", "-c", "--continue", "--verbose", "--bare", "--brief", "--ide", "--chrome", "--no-chrome"),
+    *("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--fork-session", "--restricted"),
+    *("--include-partial-messages", "--include-hook-events", "--no-session-persistence", "--strict-mcp-config"),
+    *("--disable-slash-commands", "--safe-mode", "--replay-user-messages", "--forward-subagent-text"),
+)
+_LISTS = (
+    *("--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools", "--tools"),
+    *("--add-dir", "--mcp-config", "--betas", "--file"),
+)
+_CHOOSE_A_CONVERSATION = ("-c", "--continue", "-r", "--resume", "--session-id", "--fork-session", "--from-pr")
+
+
+def is_headless(arguments: list[str]) -> bool:
+    return not {"-p", "--print"}.isdisjoint(arguments)
+
+
+def converses(arguments: list[str]) -> bool:
+    return _options(arguments).get("--input-format") == ["stream-json"]
+
+
+def introduce(arguments: list[str]) -> tuple[list[str], str | None]:
+    """The arguments to run, and the conversation's id. A run that fails at once leaves no other trace of it."""
+    options = _options(arguments)
+    named = options.get("--session-id") or ("--fork-session" not in options and options.get("--resume"))
+    if named or not is_headless(arguments) or not options.keys().isdisjoint(_CHOOSE_A_CONVERSATION):
+        return arguments, named[0] if named else None
+    import uuid
+
+    conversation = str(uuid.uuid4())
+    return ["--session-id", conversation, *arguments], conversation
+
+
+def continuing(arguments: list[str], conversation: str, prompt: str) -> list[str] | None:
+    options, _ = invocation.split(arguments, _SWITCHES, _LISTS)
+    kept = [option for option in options if option[0] not in _CHOOSE_A_CONVERSATION]
+    return None if converses(arguments) else ["--resume", conversation, prompt, *invocation.joined(kept)]
+
+
+def overheard(output: bytes) -> str | None:
+    return None
+
+
+def conversations(descendants: Callable[[], list[int]]) -> Iterator[Conversation]:
+    """Each process publishes its conversation. The folder also holds keys, which are never opened."""
+    published = glob.glob(os.path.join(glob.escape(str(config_dir())), "sessions", "*.json"))
+    for pid in descendants() if published else ():
+        try:
+            found = json.loads((config_dir() / "sessions" / f"{pid}.json").read_bytes())
+            yield Conversation("claude-code", str(found["sessionId"]), pid)
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+
+
+def transcript_of(conversation: str) -> str | None:
+    pattern = os.path.join(glob.escape(str(config_dir())), "projects", "*", f"{glob.escape(conversation)}.jsonl")
+    return max(glob.glob(pattern), key=os.path.getmtime, default=None)
+
+
+def _options(arguments: list[str]) -> dict[str, list[str]]:
+    options, _ = invocation.split(arguments, _SWITCHES, _LISTS)
+    return {"--resume" if option[0] == "-r" else option[0]: option[1:] for option in options}

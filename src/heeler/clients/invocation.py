@@ -1,0 +1,59 @@
+"""A command line that starts an agent heeler knows."""
+
+import os
+from collections.abc import Container
+from typing import NamedTuple
+
+PROGRAMS = {"claude": "claude-code", "claude-code": "claude-code", "codex": "codex"}
+LAUNCHERS = ("npx", "bunx", "pnpx", "pnpm", "yarn", "dlx", "node", "env", "nice", "nohup")
+
+
+class Invocation(NamedTuple):
+    agent: str
+    # All up to the agent's own name, and all after it.
+    program: list[str]
+    arguments: list[str]
+
+
+class Conversation(NamedTuple):
+    agent: str
+    id: str
+    pid: int | None = None
+
+
+def recognise(command: list[str]) -> Invocation | None:
+    for place, word in enumerate(command):
+        name = os.path.basename(word).partition("@")[0].removesuffix(".js")
+        if name in PROGRAMS and "=" not in word:
+            return Invocation(PROGRAMS[name], command[: place + 1], command[place + 1 :])
+        if name not in LAUNCHERS and not (place and (word.startswith("-") or "=" in word)):
+            break
+    return None
+
+
+def split(arguments: list[str], switches: Container[str], lists: Container[str]) -> tuple[list[list[str]], list[str]]:
+    """Each option with its values, and the other words. An option that is not known is taken to have a value."""
+    options: list[list[str]] = []
+    words: list[str] = []
+    takes = False
+    for place, word in enumerate(arguments):
+        if word == "--":
+            return options, words + arguments[place + 1 :]
+        if word.startswith("-") and word != "-":
+            options.append(word.split("=", 1) if word.startswith("--") else [word])
+            takes = word not in switches and "=" not in word
+        elif takes:
+            options[-1].append(word)
+            takes = options[-1][0] in lists
+        else:
+            words.append(word)
+    return options, words
+
+
+def joined(options: list[list[str]]) -> list[str]:
+    """A value that begins with a dash came after `=`, and must again."""
+    return [
+        word
+        for option in options
+        for word in (["=".join(option)] if len(option) == 2 and option[1].startswith("-") else option)
+    ]

@@ -1,0 +1,72 @@
+"""Copies one stream, unchanged and at once."""
+
+import os
+import select
+import threading
+import time
+from collections.abc import Callable
+
+CHUNK = 65_536
+# More than a pipe or a terminal holds: beyond this, someone who should be gone is still writing.
+LAST_BYTES = 2_000_000
+
+
+class Relay:
+    """A thread with blocking calls, since the descriptors are shared with others and their flags are not ours."""
+
+    def __init__(self, source: int, target: int, observe: Callable[[bytes], None], drains: bool = True) -> None:
+        self.ends_in_newline = True
+        self._source, self._target, self._observe, self._drains = source, target, observe, drains
+        self._broken = False
+        self._writing_since: float | None = None
+        self._stop_asked, self._stop = os.pipe()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether the reader downstream is slow. That is no silence of the command's."""
+        since = self._writing_since
+        return since is not None and time.monotonic() - since > 0.1
+
+    def wait(self, seconds: float) -> bool:
+        self._thread.join(max(0.0, seconds))
+        return not self._thread.is_alive()
+
+    def stop(self) -> None:
+        """Passes on what has been written already, and waits for no more."""
+        os.close(self._stop)
+
+    def _run(self) -> None:
+        left = LAST_BYTES
+        while left > 0:
+            ready = select.select([self._source, self._stop_asked], [], [])[0]
+            stopping = self._stop_asked in ready
+            if self._source not in ready or (stopping and not self._drains):
+                break
+            try:
+                chunk = os.read(self._source, CHUNK)
+            except BlockingIOError:
+                continue
+            except OSError:
+                break  # a terminal's way of saying that its other end is closed
+            if not chunk:
+                break
+            self._write(chunk)
+            self._observe(chunk)
+            self.ends_in_newline = chunk.endswith(b"\n")
+            left -= len(chunk) * stopping
+            if len(chunk) < 1024:
+                time.sleep(0.001)  # lets a flood of small writes gather
+        os.close(self._stop_asked)
+
+    def _write(self, chunk: bytes) -> None:
+        self._writing_since = time.monotonic()
+        while chunk and not self._broken:
+            try:
+                chunk = chunk[os.write(self._target, chunk) :]
+            except BlockingIOError:
+                select.select([], [self._target], [])
+            except OSError:
+                self._broken = True  # the command goes on, and is judged, with nobody reading
+        self._writing_since = None

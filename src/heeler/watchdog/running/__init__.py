@@ -1,0 +1,1 @@
+"""`heeler run`: a watchdog for one command."""

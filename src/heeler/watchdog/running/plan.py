@@ -1,0 +1,14 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What a run was asked for, beyond the settings that any session has."""
+
+    command: list[str]
+    label: str = ""
+    repeat_limit: int | None = None
+    max_lines: int = 0
+    max_minutes: float = 0.0
+    retries: int = 0
+    retry_delay: float = 30.0
