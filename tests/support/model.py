@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks Anthropic Messages and OpenAI Responses."""
+"""A scripted model on loopback that speaks Anthropic Messages, and OpenAI Responses and Chat Completions."""
 
 import itertools
 import json
@@ -72,10 +72,10 @@ class Model:
         """How many requests held this text."""
         return sum(json.dumps(text)[1:-1] in json.dumps(request) for request in self.requests)
 
-    def next_reply(self, body, headers):
+    def next_reply(self, body, headers, is_chat=False):
         with self._lock:
             number = next(self._numbers)
-            if _is_side_call(body, headers):
+            if not is_chat and _is_side_call(body, headers):
                 return number, Say("<summary>Summary.</summary>" if body.get("tools") else '{"title":"Task"}'), True
             self.requests.append(body)
             is_subagent = "x-claude-code-agent-id" in headers or headers.get("thread-id") != headers.get("session-id")
@@ -103,7 +103,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if "count_tokens" in self.path:
             return self._send(200, "application/json", '{"input_tokens": 100}')
-        number, reply, aside = model.next_reply(body, self.headers)
+        is_chat = self.path.endswith("/chat/completions")
+        number, reply, aside = model.next_reply(body, self.headers, is_chat)
         time.sleep(model.pace)
         if isinstance(reply, Hang):
             model.hanging.set()
@@ -115,11 +116,15 @@ class _Handler(BaseHTTPRequestHandler):
         tokens = {"input": 100 + number, "output": 50, "cache_read": 3000, "cache_write": 0}
         if isinstance(reply, Large):
             tokens["input"], reply = reply.tokens, reply.reply
-        if "messages" in body:
+        if "messages" in body and not is_chat:
             tokens["cache_write"] = 200
         if not aside:
             model.tokens.update(tokens)
+        if is_chat:
+            return self._send(200, *_chat(number, reply, tokens, body))
         events = _anthropic(number, reply, tokens, body) if "messages" in body else _responses(number, reply, tokens)
+        if body.get("stream") is False:
+            return self._send(200, "application/json", json.dumps(_whole(list(events))))
         stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
         return self._send(200, "text/event-stream", stream)
 
@@ -179,3 +184,46 @@ def _responses(number, reply, tokens):
     yield {"type": "response.created", "response": {"id": f"resp_{number}"}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}}
+
+
+def _whole(events):
+    """The body that a stream adds up to."""
+    if "response" in events[-1]:
+        return events[-1]["response"] | {"output": [event["item"] for event in events if "item" in event]}
+    message = events[0]["message"]
+    for event in events:
+        delta = event.get("delta", {})
+        if "content_block" in event:
+            message["content"].append(event["content_block"])
+        elif "partial_json" in delta:
+            message["content"][-1]["input"] = json.loads(delta["partial_json"])
+        elif "text" in delta:
+            message["content"][-1]["text"] = delta["text"]
+        elif "stop_reason" in delta:
+            message |= delta | {"usage": message["usage"] | event["usage"]}
+    return message
+
+
+def _chat(number, reply, tokens, body):
+    head = {"id": f"chatcmpl-{number}", "model": body["model"]}
+    usage = {
+        "prompt_tokens": tokens["input"] + tokens["cache_read"],
+        "prompt_tokens_details": {"cached_tokens": tokens["cache_read"]},
+        "completion_tokens": tokens["output"],
+    }
+    if isinstance(reply, Say):
+        message = {"content": reply.text}
+        deltas = [{"content": reply.text[:5]}, {"content": reply.text[5:]}]
+    else:
+        call, text = {"index": 0, "id": f"call_{number}", "type": "function"}, json.dumps(reply.input)
+        message = {"tool_calls": [call | {"function": {"name": reply.name, "arguments": text}}]}
+        deltas = [
+            {"tool_calls": [call | {"function": {"name": reply.name, "arguments": text[:5]}}]},
+            {"tool_calls": [{"index": 0, "function": {"arguments": text[5:]}}]},
+        ]
+    if not body.get("stream"):
+        choice = {"index": 0, "message": {"role": "assistant", **message}}
+        return "application/json", json.dumps(head | {"choices": [choice], "usage": usage})
+    chunks = [head | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    chunks += [head | {"choices": [], "usage": usage}] * bool(body.get("stream_options"))
+    return "text/event-stream", "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])

@@ -1,4 +1,4 @@
-"""Each fact is counted once: hooks own what they report, and the transcript adds to it or stands in."""
+"""Each fact is counted once: hooks own what they report, and the transcript and the wire add to it or stand in."""
 
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -57,6 +57,11 @@ class Ownership:
             frame = {name: told[name] for name in ("v", "timestamp", "source", "actor") if name in told}
             return [frame | script, told]
         return [told | {"id": step.id, "key": f"result:{step.id}"} for step in inner if not step.outcome]
+
+
+def wire_stands_in(session: Session) -> bool:
+    """Beside hooks or a transcript the wire adds only usage, which has the same ids in all, and signs of life."""
+    return not session.hooked and not session.about.get("transcript")
 
 
 def _closes_again(told: Event, session: Session) -> bool:

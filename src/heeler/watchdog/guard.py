@@ -3,6 +3,7 @@
 import shlex
 
 from heeler.judge.actor import Actor
+from heeler.judge.session import Session
 from heeler.judge.verdict import Action
 from heeler.log.events import Event, Json, event
 from heeler.log.fingerprint import digest
@@ -29,6 +30,16 @@ def escalate(known: Progress) -> list[Event]:
         if actor.loop and actor.loop.strikes >= STRIKES:
             return [event("pause", text=actor.loop.reading.evidence.summary, by="guard")]
     return []
+
+
+def trip(session: Session) -> list[Event]:
+    """A pause, if the proxy must refuse this session's next call. It cannot nudge or deny, so it has no ladder."""
+    if session.paused:
+        return []
+    if session.runaway and session.runaway.action is Action.KILL:
+        return [event("pause", text=session.runaway.reason, by="proxy")]
+    loops = [actor.loop for actor in session.actors.values() if actor.loop]
+    return [event("pause", text=loop.reading.evidence.summary, by="proxy") for loop in loops[:1]]
 
 
 def direct(known: Progress, now: Moment) -> None:

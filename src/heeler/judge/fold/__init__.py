@@ -10,6 +10,8 @@ from heeler.log.events import Event
 from heeler.log.moment import moment_of
 
 KEYS_KEPT = 400
+SCORES_KEPT = 60
+SCORED = ("result", "reply", "resume")
 HANDLERS = {
     kind: handler
     for module in (turns, calls, questions, facts, interventions, output, screen, wire)
@@ -21,17 +23,23 @@ def fold(session: Session, event: Event) -> None:
     """Unknown kinds and repeated keys change nothing. May raise on fields of the wrong type."""
     handler = HANDLERS.get(event.get("kind", ""))
     source = event.get("source")
-    if handler is None or (source == "notify" and session.hooked) or _is_repeat(session, event):
+    if handler is None or _is_told_better(session, event) or _is_repeat(session, event):
         return
+    if (meant := wire.as_meant(session, event)) is None:
+        return
+    if event.get("aside") and event["kind"] == "usage":
+        handler = wire.add_usage
     session.lines += 1
     at = moment_of(event)
     session.hooked = session.hooked or source == "hook"
     if session.started is None and at:
         session.started = at.wall
     cause = Cause(session.lines, event.get("id") if event["kind"] != "usage" else None, at and at.wall)
-    arrival = Arrival(event, at, cause, str(event.get("actor", "")), source == "transcript")
+    arrival = Arrival(meant, at, cause, str(event.get("actor", "")), source == "transcript")
     handler(session, arrival)
     runaway.update(session, cause)
+    if event["kind"] in SCORED:
+        session.scores = [*session.scores[1 - SCORES_KEPT :], round(session.score, 2)]
 
 
 def retune(session: Session, rules: Rules) -> None:
@@ -42,6 +50,10 @@ def retune(session: Session, rules: Rules) -> None:
         actor.loop = actor.loop if actor.loop and actor.score >= rules.loop_threshold else None
         actor.rescore(rules, Cause(last.line, last.id, last.wall) if last else session.active_by)
     runaway.update(session, session.active_by)
+
+
+def _is_told_better(session: Session, event: Event) -> bool:
+    return event.get("source") == "notify" and (session.hooked or session.wire.seen)
 
 
 def _is_repeat(session: Session, event: Event) -> bool:

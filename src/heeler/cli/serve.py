@@ -1,0 +1,59 @@
+import signal
+import sys
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from heeler.cli.shared import complain, say
+from heeler.config import layers
+from heeler.errors import HeelerError
+from heeler.server import identity, launching
+from heeler.server.identity import DEFAULT_PORT, Options
+
+
+def command(
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = DEFAULT_PORT,
+    upstream: Annotated[str, typer.Option(metavar="URL", help="Send calls here, not to the providers.")] = "",
+    observe: Annotated[bool, typer.Option("--observe", help="Report and alert, but refuse no call.")] = False,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Off loopback, the proxy needs the token too.")
+    ] = "127.0.0.1",
+    until_idle: Annotated[bool, typer.Option("--until-idle", help="Leave when nobody needs it.")] = False,
+) -> None:
+    """Run the dashboard, and the proxy that refuses a looping agent's next model call.
+
+    Example: `heeler serve`, then `ANTHROPIC_BASE_URL=http://127.0.0.1:8787 claude`
+    """
+    launching.require_extra()
+    options = Options(host, port, upstream and identity.checked_upstream(upstream, "--upstream"), observe)
+    if options.is_at(options.upstream):
+        raise HeelerError("--upstream is this server's own address: give the provider's")
+    if not until_idle:
+        layers.load()  # someone is there to mend a fault at once
+    token = identity.token()
+    try:
+        # Before the slow imports: a client that comes meanwhile waits, and is not turned away.
+        listening = launching.listen(host, port)
+    except HeelerError:
+        if launching.server_at(options) is None:
+            raise
+        raise HeelerError(f"a server already runs for this home: {options.url}/?token={token}") from None
+    options = replace(options, port=listening.getsockname()[1])
+
+    from heeler.server import app
+    from heeler.server.access import Access
+
+    def ready() -> None:
+        try:
+            identity.announce(options)
+        except OSError as error:
+            complain(f"`heeler start` will not find this server: {error}")
+        if not until_idle:
+            base = options.url if identity.is_loopback(host) else f"{options.url}/t/{token}"
+            print(f"Dashboard: {options.url}/?token={token}", flush=True)
+            say(f"Proxy: ANTHROPIC_BASE_URL={base} OPENAI_BASE_URL={base}/v1, or use `heeler start`.")
+            say("It only observes: no call is refused. " * observe + "Ctrl-C stops.")
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    app.run(listening, Access(token, options), until_idle, ready, complain)

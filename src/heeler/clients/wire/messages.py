@@ -1,0 +1,86 @@
+"""Anthropic's Messages."""
+
+from heeler.clients.wire import parts
+from heeler.clients.wire.parts import Answer, Ask, Call, Reply, Result
+from heeler.log.events import Json, as_name, as_object, as_objects, as_text, count
+
+_TOKEN_FIELDS = {
+    "input": "input_tokens",
+    "output": "output_tokens",
+    "cache_read": "cache_read_input_tokens",
+    "cache_write": "cache_creation_input_tokens",
+}
+
+
+def read_request(body: Json) -> Ask:
+    items = as_objects(body.get("messages"))
+    opening, last, news = parts.split_history(items, lambda item: item.get("role") == "assistant")
+    return Ask(
+        model=as_name(body.get("model")),
+        system=parts.words(body.get("system")),
+        opening="\n".join(parts.said_by(opening, "user")),
+        position=len(items) - len(news),
+        has_tools=bool(body.get("tools")),
+        calls=[_call(block) for block in _blocks(last, "tool_use")],
+        results=[
+            Result(as_name(block.get("tool_use_id")), parts.output_of(block.get("content", "")), block.get("is_error"))
+            for block in _blocks(news, "tool_result")
+        ],
+        text=parts.last_said(news),
+    )
+
+
+def read_whole(reply: Reply, body: Json) -> None:
+    _read_message(reply, body)
+    reply.done = True
+
+
+def read_streamed(reply: Reply, event: Json) -> None:
+    match event.get("type"):
+        case "message_start":
+            _read_message(reply, as_object(event.get("message")))
+        case "content_block_start":
+            _read_block(reply, event.get("index"), as_object(event.get("content_block")))
+        case "content_block_delta":
+            delta, call = as_object(event.get("delta")), reply.calls.get(event.get("index"))
+            if "text" in delta:
+                reply.texts.append(as_text(delta["text"]))
+            elif call and delta.get("partial_json"):
+                call.arguments = (call.arguments if isinstance(call.arguments, str) else "") + delta["partial_json"]
+        case "message_delta":
+            _read_usage(reply, event)
+        case "message_stop":
+            reply.done = True
+        case "error":
+            reply.error, reply.done = as_text(as_object(event.get("error")).get("message")) or "error", True
+
+
+def refusal(text: str) -> Answer:
+    return parts.json_answer(402, {"type": "error", "error": {"type": "billing_error", "message": text}})
+
+
+def _blocks(items: list[Json], kind: str) -> list[Json]:
+    return [block for item in items for block in as_objects(item.get("content")) if block.get("type") == kind]
+
+
+def _call(block: Json) -> Call:
+    return Call(as_name(block.get("id")), as_name(block.get("name")), block.get("input"))
+
+
+def _read_message(reply: Reply, message: Json) -> None:
+    reply.id, reply.model = as_name(message.get("id")), as_name(message.get("model"))
+    _read_usage(reply, message)
+    for index, block in enumerate(as_objects(message.get("content"))):
+        _read_block(reply, index, block)
+
+
+def _read_block(reply: Reply, index: object, block: Json) -> None:
+    if block.get("type") == "tool_use":
+        reply.calls[index] = _call(block)
+    elif block.get("type") == "text":
+        reply.texts.append(as_text(block.get("text")))
+
+
+def _read_usage(reply: Reply, holder: Json) -> None:
+    usage = as_object(holder.get("usage"))
+    reply.tokens |= {kind: count(usage[name]) for kind, name in _TOKEN_FIELDS.items() if usage.get(name)}

@@ -1,0 +1,1 @@
+"""`heeler serve`: the circuit-breaker proxy, the dashboard and its API."""

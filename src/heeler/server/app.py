@@ -1,0 +1,96 @@
+"""Runs the server on a socket that is already listening."""
+
+import asyncio
+import gc
+import socket
+import sys
+import time
+from collections.abc import Callable
+
+import uvicorn
+import uvloop
+from starlette.types import Receive, Scope, Send
+
+from heeler.server import dashboard, routes
+from heeler.server.access import Access
+from heeler.server.breaker import Breaker
+from heeler.server.judging import Judging
+from heeler.server.proxy import Proxy
+from heeler.sources import prices
+
+IDLE_EXIT = 30.0
+# Longer than any client keeps a connection, so that none is closed under a request.
+KEEP_ALIVE = 900
+LAST_WORDS = 3
+# How long a thread that judges may keep a waiting request from the interpreter. The default is 5 ms.
+SWITCH_INTERVAL = 0.0005
+
+
+class App:
+    def __init__(self, access: Access, judging: Judging, breaker: Breaker) -> None:
+        self._judging = judging
+        self._dashboard = dashboard.build(access, judging)
+        self._proxy = Proxy(access, breaker, judging)
+        self._requests = 0
+        self._last_needed = time.monotonic()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_own = scope["path"].lstrip("/").partition("/")[0] in dashboard.OWN
+        self._requests += 1
+        try:
+            await (self._dashboard if is_own else self._proxy)(scope, receive, send)
+        except Exception as error:
+            self._judging.fault("answer a request", error)
+            raise
+        finally:
+            self._requests -= 1
+            self._last_needed = time.monotonic()
+
+    async def until_idle(self) -> None:
+        while time.monotonic() - self._last_needed < IDLE_EXIT:
+            await asyncio.sleep(1)
+            if self._requests or routes.any_in_use():
+                self._last_needed = time.monotonic()
+
+
+def run(
+    listening: socket.socket,
+    access: Access,
+    until_idle: bool,
+    ready: Callable[[], None],
+    complain: Callable[[str], None],
+) -> None:
+    judging = Judging(complain)
+    breaker = Breaker(judging, access.options.observe)
+    app = App(access, judging, breaker)
+    config = uvicorn.Config(
+        app,
+        ws="none",
+        lifespan="off",
+        # Its access log would hold tokens, and headers of its own would double the upstream's.
+        log_level="critical",
+        access_log=False,
+        server_header=False,
+        date_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=KEEP_ALIVE,
+        timeout_graceful_shutdown=LAST_WORDS,
+    )
+    server = uvicorn.Server(config)
+
+    async def serve() -> None:
+        idle = asyncio.create_task(app.until_idle() if until_idle else asyncio.Event().wait())
+        idle.add_done_callback(lambda _: setattr(server, "should_exit", True))
+        ready()
+        await server.serve([listening])
+
+    # The price table takes a while to load, which the second call of the first session would wait for.
+    prices.estimate("gpt-4o", {"input": 1, "output": 1, "cache_read": 0, "cache_write": 0}, {})
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.freeze()
+    try:
+        with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+            runner.run(serve())
+    finally:
+        breaker.close()
+        judging.finish(LAST_WORDS)

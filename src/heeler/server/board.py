@@ -1,0 +1,87 @@
+"""The rows of the dashboard and the API: this machine's sessions, and the fleet's."""
+
+import threading
+import time
+
+from heeler.config.fleet import Fleet
+from heeler.errors import HeelerError
+from heeler.judge.verdict import Status
+from heeler.log.events import Json
+from heeler.server.follower import Follower
+from heeler.server.judging import Judging
+from heeler.sources import liveness
+from heeler.views import rows
+from heeler.watchdog.fleet import remote
+from heeler.watchdog.step import Judged
+from heeler.watchdog.survey import by_urgency, survey
+
+SESSIONS_KEPT = 5000
+# The Worker's free plan counts requests.
+FLEET_EVERY = 15.0
+
+
+class Board:
+    def __init__(self, judging: Judging) -> None:
+        self._judging = judging
+        self._follower = Follower(judging, patience=2.0, kept=SESSIONS_KEPT)
+        self._lock = threading.Lock()
+        self.fleet = FleetRows()
+
+    def local(self, everything: bool = False) -> tuple[list[Json], list[str]]:
+        """The rows, and what kept others from being read."""
+        faults: list[str] = []
+        with self._lock:
+            sessions = by_urgency(list(survey(self._follower, everything, faults.append)))
+            for judged in sessions:
+                self._judging.respond(judged)
+            return [row(judged) for judged in sessions], faults
+
+    def whole(self, everything: bool) -> tuple[list[Json], list[str]]:
+        found, faults = self.local(everything)
+        if fleet := self._judging.config().settings.fleet:
+            found += self.fleet.latest(fleet)
+            found.sort(key=lambda row: (not row.get("silent"), Status(row["status"]).urgency))
+            faults += filter(None, [self.fleet.fault])
+        return found, faults
+
+
+class FleetRows:
+    """Fetched in the background, so that an unreachable Worker holds nobody up."""
+
+    def __init__(self) -> None:
+        self.fault = ""
+        self._rows: list[Json] = []
+        self._due = 0.0
+        self._fetching = threading.Lock()
+
+    def latest(self, fleet: Fleet) -> list[Json]:
+        if time.monotonic() >= self._due and self._fetching.acquire(blocking=False):
+            self._due = time.monotonic() + FLEET_EVERY
+            threading.Thread(target=self._fetch, args=(fleet,), daemon=True).start()
+        return self._rows
+
+    def expire(self) -> None:
+        self._due = 0.0
+
+    def _fetch(self, fleet: Fleet) -> None:
+        try:
+            self._rows, self.fault = [found | {"remote": True} for found in remote.rows(fleet)], ""
+        except (HeelerError, LookupError, ValueError, TypeError) as fault:
+            self.fault = f"Other machines' sessions are not up to date: {fault}"
+        finally:
+            self._fetching.release()
+
+
+def row(judged: Judged) -> Json:
+    known, session = judged.progress, judged.progress.session
+    incident = known.incidents.open
+    return rows.row(judged) | {
+        "label": session.output.label or None,
+        "pause_reason": session.paused or None,
+        "question": next((question.text for question in session.questions.values()), None),
+        "acknowledged": incident is not None and incident["id"] in known.responses.acknowledged,
+        "killable": session.ending is None and liveness.visible_process(session) is not None,
+        "started": session.started,
+        "scores": session.scores,
+        "loop_threshold": session.rules.loop_threshold,
+    }

@@ -1,0 +1,149 @@
+"""Records model calls, and says which to refuse.
+
+Sessions are judged in threads while the model works. A call waits for that only if it might be the one to refuse.
+"""
+
+import asyncio
+import os
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from heeler.clients.wire.parts import Reply
+from heeler.judge.session import Session
+from heeler.log import clock, store
+from heeler.log.events import Event, event
+from heeler.server.calls import ModelCall
+from heeler.server.follower import Follower
+from heeler.server.judging import Judging
+from heeler.sources import autostart, directives, prices, wire
+from heeler.sources.surroundings import surroundings
+from heeler.watchdog import guard
+from heeler.watchdog.step import Judged
+
+LANES = 4
+SESSIONS_KEPT = 1024
+# The longest that judging may hold up a call.
+PATIENCE = 2.0
+# Below this share of the threshold, one more result makes no loop.
+CALM = 0.5
+
+
+@dataclass(slots=True)
+class _Standing:
+    is_calm: bool = False
+    last_job: Future[None] | None = None
+
+
+class Breaker:
+    def __init__(self, judging: Judging, observe: bool) -> None:
+        self._judging = judging
+        self._observe = observe
+        # A session keeps to one lane, so its events keep their order; a slow one holds up few others.
+        self._lanes = [
+            (ThreadPoolExecutor(1), Follower(judging, patience=30.0, kept=SESSIONS_KEPT // LANES)) for _ in range(LANES)
+        ]
+        self._standings: OrderedDict[str, _Standing] = OrderedDict()
+
+    async def refusal(self, call: ModelCall) -> str:
+        """Why the call must not go through, or nothing."""
+        if self._observe:
+            return ""
+        standing, deadline = self._standing(call), time.monotonic() + PATIENCE
+        await _wait(standing.last_job, deadline)
+        if not standing.is_calm or _pause_of(call):
+            call.is_recorded = True
+            await _wait(self._submit(call, self._admit), deadline)
+        return _pause_of(call)
+
+    def sent(self, call: ModelCall) -> None:
+        if not call.is_recorded:
+            call.is_recorded = True
+            self._submit(call, self._record_request)
+
+    def streaming(self, call: ModelCall) -> None:
+        if not call.is_aside:
+            self._submit(call, lambda follower, _: self._record(follower, call, [event("streaming")]))
+
+    def answered(self, call: ModelCall, reply: Reply) -> None:
+        self.sent(call)
+        self._submit(call, lambda follower, _: self._record_reply(follower, call, reply))
+
+    def close(self) -> None:
+        for thread, _ in self._lanes:
+            thread.shutdown()
+
+    def _standing(self, call: ModelCall) -> _Standing:
+        standing = self._standings.setdefault(call.log, _Standing())
+        self._standings.move_to_end(call.log)
+        if len(self._standings) > SESSIONS_KEPT:
+            self._standings.popitem(last=False)
+        return standing
+
+    def _submit(self, call: ModelCall, work: Callable[[Follower, ModelCall], Judged | None]) -> Future[None]:
+        thread, follower = self._lanes[hash(call.log) % LANES]
+        standing = self._standing(call)
+
+        def run() -> None:
+            try:
+                if judged := work(follower, call):
+                    standing.is_calm = _is_calm(judged.progress.session)
+                    self._judging.respond(judged)
+            except Exception as error:  # whatever went wrong, the call goes through
+                self._judging.fault("record a model call", error)
+
+        standing.last_job = thread.submit(run)
+        return standing.last_job
+
+    def _admit(self, follower: Follower, call: ModelCall) -> Judged | None:
+        judged = self._record_request(follower, call)
+        if judged is None:
+            return None
+        session = judged.progress.session
+        found = guard.trip(session)
+        is_news = not (session.wire.refused and session.halted) and not call.is_aside and not call.caller.actor
+        if is_news and (found or _pause_of(call)):
+            found.append(event("refused"))
+        return self._record(follower, call, found) if found else judged
+
+    def _record_request(self, follower: Follower, call: ModelCall) -> Judged | None:
+        if not os.path.exists(call.log):
+            if call.is_aside:
+                return None
+            start = event("start", session=call.caller.session, agent=call.caller.agent)
+            self._record(follower, call, [start | (call.route.start or surroundings("", measure=False))])
+        session = follower.current(call.log).session
+        found = wire.request_events(call.caller, call.ask, session, time.time())
+        if found and call.is_new_process(session):
+            found.insert(0, event("start") | call.route.start)
+        judged = self._record(follower, call, found)
+        autostart.ensure_watchdog()
+        return judged
+
+    def _record_reply(self, follower: Follower, call: ModelCall, reply: Reply) -> Judged | None:
+        if not os.path.exists(call.log):
+            return None
+        known = follower.current(call.log)
+        found = wire.reply_events(call.caller, call.ask, reply, known.session)
+        return self._record(follower, call, [prices.priced(happened, known.settings.prices) for happened in found])
+
+    def _record(self, follower: Follower, call: ModelCall, found: list[Event]) -> Judged:
+        store.append(call.log, clock.stamped(found, "wire"))
+        return follower.visit(call.log)
+
+
+def _is_calm(session: Session) -> bool:
+    return not session.paused and not guard.trip(session) and session.score < CALM * session.rules.loop_threshold
+
+
+def _pause_of(call: ModelCall) -> str:
+    """From the hook's directives, so that a pause holds even when the log cannot be read or written."""
+    directive = directives.read(directives.home_path()) | directives.read(directives.session_path(call.log))
+    return str(directive.get("pause", ""))
+
+
+async def _wait(job: Future[None] | None, deadline: float) -> None:
+    if job and not job.done():
+        await asyncio.wait([asyncio.wrap_future(job)], timeout=deadline - time.monotonic())

@@ -1,0 +1,50 @@
+import time
+from collections import OrderedDict
+
+from heeler.log.events import Event
+from heeler.log.moment import Moment
+from heeler.server.judging import Judging
+from heeler.watchdog import progress
+from heeler.watchdog.progress import Progress
+from heeler.watchdog.schedule import is_live
+from heeler.watchdog.step import Judged, Stepper
+
+# How long the verdict on a session that is at rest is used again.
+RESTING = 30.0
+
+
+class Follower(Stepper):
+    """Keeps sessions' progress in memory, and follows config.toml. For one thread at a time."""
+
+    def __init__(self, judging: Judging, patience: float, kept: int) -> None:
+        super().__init__(judging.config(), patience=patience)
+        self._judging = judging
+        self._kept = kept
+        self._last: OrderedDict[str, Judged] = OrderedDict()
+
+    def visit(self, log: str, start: Event | None = None, now: Moment | None = None) -> Judged:
+        # Taken out first: after an exception it must not be used again.
+        last = self._last.pop(log, None)
+        if (config := self._judging.config()) is not self.config:
+            self.close()
+            super().__init__(config, patience=self.patience)
+        if last is None or not _is_at_rest(last):
+            last = self.step(last.progress if last else progress.load(log), start, now)
+        self._last[log] = last
+        if len(self._last) > self._kept:
+            progress.save(self._last.popitem(last=False)[1].progress)
+        return last
+
+    def current(self, log: str) -> Progress:
+        """Steps only if someone else has written to the log."""
+        last = self._last.get(log)
+        return last.progress if last and not last.progress.tail.changed() else self.visit(log).progress
+
+
+def _is_at_rest(judged: Judged) -> bool:
+    is_fresh = judged.now is not None and time.time() - judged.now.wall < RESTING
+    return (
+        is_fresh
+        and judged.progress.session.ending is not None
+        and not (judged.progress.tail.changed() or is_live(judged))
+    )

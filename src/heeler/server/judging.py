@@ -1,0 +1,61 @@
+"""What the proxy and the dashboard share: the settings in force, the responder, and the counts."""
+
+import os
+import threading
+import time
+import traceback
+from collections import Counter
+from collections.abc import Callable
+
+from heeler import home
+from heeler.config import layers
+from heeler.config.layers import Config
+from heeler.errors import HeelerError
+from heeler.watchdog.responder import Responder
+from heeler.watchdog.step import Judged
+
+COMPLAIN_EVERY = 60.0
+
+
+class Judging:
+    def __init__(self, complain: Callable[[str], None]) -> None:
+        self.counts: Counter[str] = Counter()
+        self.complain = complain
+        self._complained: dict[str, float] = {}
+        self._lock = threading.Lock()
+        self._config = Config()
+        self._config_stat: object = ()
+        self._responder = Responder(self._config, complain)
+
+    def config(self) -> Config:
+        """Follows config.toml. A fault in it leaves the last good settings in force."""
+        try:
+            stat = os.stat(layers.config_path())
+            seen: object = (stat.st_mtime_ns, stat.st_size)
+        except OSError:
+            seen = None
+        with self._lock:
+            if seen != self._config_stat:
+                self._config_stat = seen
+                try:
+                    self._config = layers.load()
+                    self._responder.configure(self._config)
+                except HeelerError as fault:
+                    self.complain(f"{fault} (going on with the last good settings)")
+            return self._config
+
+    def respond(self, judged: Judged) -> None:
+        with self._lock:
+            self._responder.consider(judged)
+
+    def finish(self, seconds: float) -> None:
+        self._responder.finish(seconds)
+
+    def fault(self, doing: str, error: Exception) -> None:
+        """The error's own words may quote a body, so only those of the system are kept."""
+        self.counts["faults"] += 1
+        text = f"could not {doing}: {error if isinstance(error, OSError) else type(error).__name__}"
+        if time.monotonic() >= self._complained.get(doing, 0.0):
+            self._complained[doing] = time.monotonic() + COMPLAIN_EVERY
+            home.leave_note("errors.log", f"{text}\n{''.join(traceback.format_tb(error.__traceback__))}")
+            self.complain(text)

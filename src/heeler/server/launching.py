@@ -1,0 +1,146 @@
+"""Finding this home's server, starting it, and keeping it up for as long as an agent needs it."""
+
+import errno
+import http.client
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+from heeler import home
+from heeler.errors import HeelerError
+from heeler.log.events import Json
+from heeler.server import identity
+from heeler.server.identity import Options
+from heeler.sources import autostart, liveness, processes
+from heeler.watchdog.locks import Busy, locked
+
+ANSWER_PATIENCE = 5.0
+START_PATIENCE = 30.0
+LOOK_EVERY = 0.1
+RETRY_AFTER = 1.0
+# The server belongs to no agent, so it gets no keys.
+ALLOWED = (
+    *autostart.ALLOWED,
+    "ALL_PROXY",
+    "all_proxy",
+    "NODE_EXTRA_CA_CERTS",
+    "CODEX_CA_CERTIFICATE",
+    "HEELER_AUTOSTART",
+)
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, ("fastapi", "uvicorn", "httpx", "uvloop", "brotli"))):
+        raise HeelerError("the server's packages are not installed: run install.sh, or install `heeler[server]`")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else str(error.strerror).partition(" (")[0]
+        raise HeelerError(f"cannot listen on port {port} of {host}: {cause}. Give another --port or --host") from None
+
+
+def server_at(options: Options, patience: float = ANSWER_PATIENCE) -> Json | None:
+    """The process of this home's server, if that is what answers there."""
+    challenge = secrets.token_hex(8)
+    connection = http.client.HTTPConnection(urlsplit(options.url).netloc, timeout=patience)
+    try:
+        connection.request("GET", f"/healthz?challenge={challenge}")
+        answer = json.loads(connection.getresponse().read(10_000))
+        if answer["proof"] != identity.proof(identity.token(), challenge):
+            return None
+        return processes.identify(int(answer["pid"])) or {}
+    except (OSError, http.client.HTTPException, ValueError, LookupError, TypeError):
+        return None
+    finally:
+        connection.close()
+
+
+def find_or_start(port: int | None) -> tuple[Options, Json]:
+    require_extra()
+    try:
+        # Agents that start together share one server.
+        with locked(home.path("cache", "launch.lock"), START_PATIENCE + ANSWER_PATIENCE):
+            last = identity.last_announced()
+            options = last if last and port in (None, last.port) else Options(port=port or identity.DEFAULT_PORT)
+            if (process := server_at(options)) is not None:
+                return options, process
+            options = Options(port=port or _free_port())
+            return options, _start(options)
+    except Busy:
+        raise HeelerError("another `heeler start` is stuck starting the server") from None
+
+
+def keep_up(options: Options, server: Json, agent: Json, afterwards: Callable[[], None]) -> None:
+    """Leaves a detached process that starts the server again, on its port, for as long as the agent lives."""
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    try:
+        os.setsid()
+        if os.fork() == 0:
+            os.chdir("/")
+            for stream in range(3):  # whoever reads the agent's output waits for all who hold it
+                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+            os.closerange(3, 1024)
+            _keep_up(options, server, agent)
+            afterwards()
+    finally:
+        os._exit(0)
+
+
+def _keep_up(options: Options, server: Json, agent: Json) -> None:
+    while liveness.is_alive(agent):
+        if not (server and liveness.is_alive(server)):
+            try:
+                with locked(home.path("cache", "launch.lock"), START_PATIENCE):
+                    found = server_at(options)
+                    server = _start(options) if found is None else found
+            except (HeelerError, Busy, OSError):
+                server = {}
+            time.sleep(0 if server else RETRY_AFTER)
+        time.sleep(LOOK_EVERY)
+
+
+def _free_port() -> int:
+    try:
+        taken = listen(Options().host, identity.DEFAULT_PORT)
+    except HeelerError:
+        taken = listen(Options().host, 0)
+    with taken:
+        return int(taken.getsockname()[1])
+
+
+def _start(options: Options) -> Json:
+    listen(options.host, options.port).close()
+    command = [sys.executable, "-I", "-m", "heeler", "serve", "--until-idle", f"--host={options.host}"]
+    command += [f"--port={options.port}", f"--upstream={options.upstream}", *["--observe"] * options.observe]
+    environment = {name: os.environ[name] for name in ALLOWED if name in os.environ} | {"HEELER_HOME": home.root()}
+    with open(home.open_private(home.path("server.log"), os.O_WRONLY | os.O_TRUNC)) as log:
+        # Through a shell that leaves at once, so that the agent does not find itself with a child.
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" &', "sh", *command],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            env=environment,
+            start_new_session=True,
+        )
+    deadline = time.monotonic() + START_PATIENCE
+    while time.monotonic() < deadline and not os.path.getsize(home.path("server.log")):
+        if (process := server_at(options, deadline - time.monotonic())) is not None:
+            return process
+        time.sleep(0.05)
+    raise HeelerError(f"the server did not answer its health check (see {home.path('server.log')})")
