@@ -1,11 +1,14 @@
 """What the commands that act on a session share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from heeler.cli.shared import complain
+from heeler.cli.shared import complain, say
 from heeler.config import layers
+from heeler.config.fleet import Fleet
 from heeler.errors import HeelerError
+from heeler.views.text import printable
 from heeler.watchdog import catalog
 from heeler.watchdog.replay import is_log
 from heeler.watchdog.step import Stepper
@@ -30,3 +33,47 @@ def log_named(name: str | None) -> str:
     if not is_log(log):
         raise HeelerError(f"{name} is not one of heeler's logs: `heeler status` lists the sessions")
     return log
+
+
+def fleet_in(config: layers.Config) -> Fleet:
+    if config.settings.fleet is None:
+        raise HeelerError(f"no fleet is set: add a [fleet] table to {layers.config_path()}, or set HEELER_FLEET_URL")
+    return config.settings.fleet
+
+
+def sent_elsewhere(stepper: Stepper, name: str | None, action: str, note: str = "") -> bool:
+    """Hands the command to the fleet, if there is one and the name means nothing on this machine."""
+    if not name or stepper.settings.fleet is None or _is_here(name):
+        return False
+    from heeler.watchdog.fleet import remote
+
+    try:
+        order = remote.order(stepper.settings.fleet, name, action, note)
+    except HeelerError as fault:
+        raise HeelerError(f"{name!r} is no session of this machine, and {fault}") from None
+    session, host = printable(order["session"]), printable(order["host"])
+    if not order["queued"]:
+        say(f"No incident is open in {session} on {host}.")
+    elif order["syncing"]:
+        say(f"The {action} reaches {session} on {host} at its next sync.")
+    else:
+        say(f"The {action} waits for {session} on {host}, where no watchdog is syncing now.")
+    return True
+
+
+def tell_fleet(stepper: Stepper) -> None:
+    """The edge proxy must hear of a pause or a resume even if no watchdog runs."""
+    if stepper.settings.fleet:
+        from heeler.watchdog.fleet.sync import Sync
+
+        sync = Sync(stepper.config, complain)
+        sync.leave()
+        sync.wait(0)
+
+
+def _is_here(name: str) -> bool:
+    """A prefix of several sessions is, so that it cannot hit a stranger's by accident."""
+    try:
+        return bool(catalog.resolve(name))
+    except HeelerError:
+        return any(os.path.basename(log).startswith(name) for log in catalog.logs())

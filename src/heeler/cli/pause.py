@@ -1,6 +1,6 @@
 import shlex
 
-from heeler.cli.acting import log_named, stepping
+from heeler.cli.acting import log_named, sent_elsewhere, stepping, tell_fleet
 from heeler.cli.shared import Everything, OptionalSession, say
 from heeler.views.text import printable
 from heeler.watchdog import control, home_log
@@ -8,12 +8,15 @@ from heeler.watchdog import control, home_log
 
 def command(session: OptionalSession = None, everything: Everything = False) -> None:
     """Refuse every call of a session, and end its turn where the client allows, until `heeler resume`."""
-    if everything:
-        home_log.pause("paused by a person")
-        say("Paused all sessions, new ones too. `heeler resume --all` lets them go on.")
-        return
     with stepping() as stepper:
-        paused = control.pause(stepper, log_named(session)).progress.session
-    say(printable(f"Paused {paused.id}. `heeler resume {shlex.quote(paused.id)}` lets it go on."))
-    if not paused.hooked:
-        say("No hook reports from it, so only the proxy, or an agent that reads `paused` itself, can hold it.")
+        if everything:
+            home_log.pause("paused by a person")
+            say("Paused all sessions, new ones too. `heeler resume --all` lets them go on.")
+        elif sent_elsewhere(stepper, session, "pause"):
+            return
+        else:
+            paused = control.pause(stepper, log_named(session)).progress.session
+            say(printable(f"Paused {paused.id}. `heeler resume {shlex.quote(paused.id)}` lets it go on."))
+            if not paused.hooked:
+                say("No hook reports from it, so only the proxy, or an agent that reads `paused` itself, can hold it.")
+        tell_fleet(stepper)

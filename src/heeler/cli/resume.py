@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.acting import log_named, stepping
+from heeler.cli.acting import fleet_in, log_named, sent_elsewhere, stepping, tell_fleet
 from heeler.cli.shared import Everything, OptionalSession, complain, say
 from heeler.views.text import printable
 from heeler.watchdog import control, home_log
@@ -13,12 +13,22 @@ def command(
     session: OptionalSession = None,
     everything: Everything = False,
     note: Annotated[str, typer.Option(metavar="TEXT", help="The model gets this with its next call or prompt.")] = "",
+    fleet: Annotated[bool, typer.Option("--fleet", help="Let the fleet's daily budget count again from now.")] = False,
 ) -> None:
     """Let a session go on. Old evidence does not trip it again, and its budgets count from here.
 
     Example: `heeler resume 3f2a --note "The package is called left-pad."`
     """
     with stepping() as stepper:
+        if fleet:
+            from heeler.watchdog.fleet import remote
+
+            remote.restart_budget(fleet_in(stepper.config))
+            say("The fleet's daily budget counts again from now.")
+            if session is None and not everything:
+                return
+        if not everything and sent_elsewhere(stepper, session, "resume", note):
+            return
         if everything:
             judged = [
                 found
@@ -36,5 +46,6 @@ def command(
             say(printable(f"Resumed {resumed.id}."))
             if how := control.continuation(resumed):
                 print(printable(how))
+        tell_fleet(stepper)
     if reason := home_log.read().paused:
         say(f"All sessions are still paused ({reason}): `heeler resume --all` lifts that.")

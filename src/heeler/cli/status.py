@@ -1,4 +1,6 @@
+import json
 import time
+from collections.abc import Callable
 from contextlib import closing
 from typing import Annotated
 
@@ -7,11 +9,14 @@ import typer
 from heeler.cli.shared import AsJson, complain, say
 from heeler.config import layers
 from heeler.errors import HeelerError
-from heeler.views import rows, text
+from heeler.log.events import Json
+from heeler.views import listing, rows, text
 from heeler.watchdog.step import Judged, Stepper
 from heeler.watchdog.survey import by_urgency, survey
 
 REFRESH = 1.0
+# Each look at the fleet reads rows of its database, and machines report no more often than this.
+FLEET_REFRESH = 30.0
 EMPTY = "No session in the last day. Start an agent, or try `heeler demo`; `heeler doctor` checks the hooks."
 
 
@@ -20,30 +25,26 @@ def command(
     as_json: AsJson = False,
     live: Annotated[bool, typer.Option("--live", help="Keep the table fresh until Ctrl-C.")] = False,
     short: Annotated[bool, typer.Option("--short", help="One line of counts, for tmux's status line.")] = False,
+    fleet: Annotated[bool, typer.Option("--fleet", help="Also the sessions of your fleet's other machines.")] = False,
 ) -> None:
     """Show sessions, most urgent first. It only reads."""
     if live and as_json:
         raise HeelerError("--live draws a table: for a stream of JSON use `heeler watch --json`")
-    if live:
-        _keep_fresh(everything)
-    sessions = _look(everything)
-    if short:
-        print(text.tally(sessions))
-    elif not sessions:
-        say(EMPTY)
-    elif as_json:
-        print("\n".join(map(rows.line, sessions)))
+    if live and fleet:
+        _keep_fresh(lambda: _look_at_fleet(everything, lambda _: None), FLEET_REFRESH)
+    elif live:
+        _keep_fresh(lambda: [listing.row(judged) for judged in _look(everything)], REFRESH)
+    elif fleet and short:
+        print(listing.tally(_look_at_fleet(everything, lambda _: None)))
+    elif fleet:
+        notes: list[str] = []
+        _show(_look_at_fleet(everything, notes.append), as_json)
+        for note in filter(None, notes):
+            say(text.printable(note))
+    elif short:
+        print(text.tally(_look(everything)))
     else:
-        from rich.console import Console
-
-        from heeler.views.table import table
-
-        console = Console()
-        if not console.is_terminal:
-            console.width = 10_000  # one line a session, for grep
-        with console.capture() as drawn:
-            console.print(table(sessions, console.width))
-        print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+        _show([(rows.row if as_json else listing.row)(judged) for judged in _look(everything)], as_json)
 
 
 def _look(everything: bool) -> list[Judged]:
@@ -51,13 +52,52 @@ def _look(everything: bool) -> list[Judged]:
         return by_urgency(list(survey(stepper, everything, complain)))
 
 
-def _keep_fresh(everything: bool) -> None:
+def _look_at_fleet(everything: bool, note: Callable[[str], None]) -> list[Json]:
+    from heeler.cli.acting import fleet_in
+    from heeler.watchdog.fleet import identity, remote, sent
+
+    fleet = fleet_in(layers.load())
+    view = remote.view(fleet, everything)
+    note(listing.usage(view.usage))
+    for fault in view.faults:
+        note(f"heeler: {fault}")
+    if fault := sent.load().fault:
+        note(f"heeler: this machine's last sync failed: {fault}")
+    own = [listing.row(judged) | {"host": identity.host(fleet)} for judged in _look(everything)]
+    return sorted(own + view.rows, key=remote.urgency)
+
+
+def _show(listed: list[Json], as_json: bool) -> None:
+    if not listed:
+        say(EMPTY)
+    elif as_json:
+        print("\n".join(map(json.dumps, listed)))
+    else:
+        from rich.console import Console
+
+        from heeler.views.table import table_of
+
+        console = Console()
+        if not console.is_terminal:
+            console.width = 10_000  # one line a session, for grep
+        with console.capture() as drawn:
+            console.print(table_of(listed, console.width))
+        print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+
+
+def _keep_fresh(look: Callable[[], list[Json]], every: float) -> None:
     from rich.live import Live
+    from rich.text import Text
 
-    from heeler.views.table import table
+    from heeler.views.table import table_of
 
+    listed = look()
     with Live(auto_refresh=False) as screen:
+        screen.update(table_of(listed, screen.console.width) if listed else EMPTY, refresh=True)
         while True:
-            sessions = _look(everything)
-            screen.update(table(sessions, screen.console.width) if sessions else EMPTY, refresh=True)
-            time.sleep(REFRESH)
+            time.sleep(every)
+            try:
+                listed = look()
+                screen.update(table_of(listed, screen.console.width) if listed else EMPTY, refresh=True)
+            except HeelerError as fault:  # an outage, or a config.toml that is half edited
+                screen.update(Text(text.printable(f"heeler: {fault}")), refresh=True)

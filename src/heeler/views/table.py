@@ -5,7 +5,9 @@ from rich.text import Text
 
 from heeler.judge.verdict import Status
 from heeler.judge.wording import amount, dollars, duration
-from heeler.views.text import printable, project
+from heeler.log.events import Json
+from heeler.views import listing
+from heeler.views.text import printable
 from heeler.watchdog.step import Judged
 
 WIDE = 110
@@ -25,30 +27,35 @@ STYLES = {
 
 
 def table(sessions: list[Judged], width: int) -> Table:
-    wide = width >= WIDE
+    return table_of([listing.row(judged) for judged in sessions], width)
+
+
+def table_of(listed: list[Json], width: int) -> Table:
+    """Rows that name their `host` get a column for it."""
+    hosts = any("host" in row for row in listed)
+    wide = width >= WIDE + 12 * hosts
     drawn = Table(box=None, pad_edge=False, header_style="dim", padding=(0, 1 if wide else 0, 0, 1))
-    for title in ["STATUS", "SESSION", *(["AGENT"] if wide else []), "PROJECT"]:
-        drawn.add_column(title, no_wrap=True, max_width=12 if title == "PROJECT" and not wide else 24)
+    for title in ["STATUS", "SESSION", *(["HOST"] if hosts else []), *(["AGENT"] if wide else []), "PROJECT"]:
+        drawn.add_column(title, no_wrap=True, max_width=12 if title in ("HOST", "PROJECT") and not wide else 24)
     for title in ["QUIET", *(["CALLS"] if wide else []), "TOKENS", *(["CACHED", "EST."] if wide else [])]:
         drawn.add_column(title, no_wrap=True, justify="right")
     drawn.add_column("REASON", overflow="fold")
-    names = short_names([judged.progress.session.id for judged in sessions])
-    for judged in sessions:
-        session, spend = judged.progress.session, judged.progress.session.spend
-        cached = spend.tokens["cache_read"]
-        cost = dollars(spend.usd) + "+" * bool(spend.unpriced_models) if spend.priced else "-"
+    names = short_names(list({row["session"] for row in listed}))
+    for row in listed:
+        cached = row["tokens"]["cache_read"]
+        cost = "-" if row["estimated_usd"] is None else dollars(row["estimated_usd"]) + "+" * row["partly_priced"]
         cells = [
-            names[session.id],
-            *([session.agent] if wide else []),
-            project(session),
-            duration(judged.now.since(session.active)) if judged.now and session.active else "-",
-            *([str(session.calls)] if wide else []),
-            amount(spend.total - cached),
+            names[row["session"]],
+            *([row["host"]] if hosts else []),
+            *([row["agent"]] if wide else []),
+            row["project"],
+            "-" if row["quiet"] is None else duration(row["quiet"]),
+            *([str(row["calls"])] if wide else []),
+            amount(sum(row["tokens"].values()) - cached),
             *([amount(cached), cost] if wide else []),
-            "[paused] " * bool(session.paused) + judged.verdict.reason,
+            "[paused] " * row["paused"] + row["reason"],
         ]
-        status = Text(str(judged.verdict.status), STYLES[judged.verdict.status])
-        drawn.add_row(status, *(Text(printable(cell)) for cell in cells))
+        drawn.add_row(Text(row["status"], STYLES[Status(row["status"])]), *(Text(printable(cell)) for cell in cells))
     return drawn
 
 

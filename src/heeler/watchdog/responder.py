@@ -1,5 +1,6 @@
-"""All that follows a verdict and may be slow: alerts, second opinions, kills, the heartbeat's ping."""
+"""All that follows a verdict and may be slow: alerts, second opinions, kills, the heartbeat, the fleet's sync."""
 
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -13,6 +14,7 @@ from heeler.sources import liveness
 from heeler.watchdog import consulting, control, home_log
 from heeler.watchdog.alerts import delivery, policy
 from heeler.watchdog.errand import Errand
+from heeler.watchdog.fleet.sync import Sync
 from heeler.watchdog.step import Judged, Stepper
 
 PING_EVERY = 60.0
@@ -33,10 +35,11 @@ class Responder:
         self._pings = Errand(_fetch, complain)
         self._pinged: float | None = None
         self._killed: set[tuple[str, int]] = set()
+        self._sync = Sync(config, complain)
         self.configure(config)
 
     def configure(self, config: Config) -> None:
-        self._config = config
+        self._config = self._sync.config = config
         self._channels = {
             channel: self._channels.get(channel) or Errand(partial(self._deliver, channel), self._complain)
             for channel in config.settings.alert
@@ -51,6 +54,7 @@ class Responder:
         """Starts what is due, and returns at once."""
         self._act(judged)
         self._alert([judged])
+        self._sync.notice(judged)
 
     def expects_more(self, judged: Judged) -> bool:
         """Whether a message is owed that time alone may release."""
@@ -63,7 +67,7 @@ class Responder:
     def respond_once(self, sessions: list[Judged]) -> None:
         """For a process that is about to leave: does what is due, and waits for it."""
         sessions = [judged for judged in sessions if judged.recorded]
-        self.ping()
+        self._ping_heartbeat_url()
         asking = [judged for judged in sessions if consulting.subject(judged)]
         for judged in sessions:
             self._act(judged)
@@ -73,18 +77,28 @@ class Responder:
             self._kills.wait(SENDS_PATIENCE)
             for errand in self._channels.values():
                 errand.request(*(judged.progress.log for judged in sessions))
+        self._sync.leave()
         self.finish(SENDS_PATIENCE)
 
     def ping(self) -> None:
+        """A process that calls this or `consider` must go on doing so, or `finish`: else the fleet misses it."""
+        self._ping_heartbeat_url()
+        self._sync.tick()
+
+    def finish(self, seconds: float) -> None:
+        """Called while a crash unwinds, it says no goodbye to the fleet: that is what its switch is for."""
+        if self._sync.stays and not isinstance(sys.exception(), Exception):
+            self._sync.leave()
+        deadline = time.monotonic() + seconds
+        for errand in self._errands():
+            errand.wait(deadline - time.monotonic())
+        self._sync.wait(deadline - time.monotonic())
+
+    def _ping_heartbeat_url(self) -> None:
         url = self._config.settings.heartbeat_url
         if url and (self._pinged is None or time.monotonic() - self._pinged >= PING_EVERY):
             self._pinged = time.monotonic()
             self._pings.request(url)
-
-    def finish(self, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        for errand in self._errands():
-            errand.wait(deadline - time.monotonic())
 
     def _errands(self) -> list[Errand]:
         return [*self._channels.values(), self._opinions, self._kills, self._pings]

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 from heeler.config.fleet import Fleet
+from heeler.errors import HeelerError
 from heeler.judge.verdict import Status
 from heeler.judge.wording import duration
 from heeler.log.events import Json, as_object, as_objects
+from heeler.log.redact import preview
+from heeler.watchdog.control import LONGEST_NOTE
 from heeler.watchdog.fleet import edge, identity
 
 
@@ -14,14 +17,18 @@ class View(NamedTuple):
     rows: list[Json]
     # Today's `tokens` through the edge proxy, how many of them are `counted` against the `budget`, and that budget.
     usage: Json
-    truncated: bool
+    # What is wrong with the Worker's settings, or missing from this view.
+    faults: list[str]
 
 
 def view(fleet: Fleet, everything: bool = False) -> View:
     answer = edge.ask(fleet, fleet.token or fleet.admin_token, "/v1/sessions" + "?all" * everything)
     own = identity.known_id()
     found = [_row(session) for session in as_objects(answer.get("sessions")) if session["machine"] != own]
-    return View(sorted(found, key=urgency), as_object(answer.get("usage")), bool(answer.get("truncated")))
+    faults = [f"the Worker's {fault}" for fault in answer["faults"]]
+    if answer["truncated"]:
+        faults.append(f"only the fleet's latest {len(answer['sessions']):,} sessions are shown")
+    return View(sorted(found, key=urgency), as_object(answer.get("usage")), faults)
 
 
 def rows(fleet: Fleet) -> list[Json]:
@@ -35,8 +42,10 @@ def command(fleet: Fleet, session: str, action: str) -> None:
 
 
 def order(fleet: Fleet, session: str, action: str, note: str = "") -> Json:
-    """Gives the `session` and `host` that were meant, and whether that machine is `syncing`."""
-    body = {"session": session, "action": action, "note": note}
+    """Gives the `session` and `host` that were meant, whether it was `queued`, and if that machine is `syncing`."""
+    if len(note) > LONGEST_NOTE:
+        raise HeelerError(f"the note has {len(note)} characters: keep it to {LONGEST_NOTE}")
+    body = {"session": session, "action": action, "note": preview(note, LONGEST_NOTE)}
     return edge.ask(fleet, fleet.admin_token or fleet.token, "/v1/commands", body)
 
 

@@ -1,0 +1,30 @@
+"""This machine's sessions in the shape of the fleet's, so that one table serves both."""
+
+from heeler.judge.wording import amount
+from heeler.log.events import Json
+from heeler.views import rows, text
+from heeler.watchdog.step import Judged
+
+
+def row(judged: Judged) -> Json:
+    session = judged.progress.session
+    return rows.row(judged) | {
+        "project": text.project(session),
+        "quiet": judged.now.since(session.active) if judged.now and session.active else None,
+        "partly_priced": bool(session.spend.unpriced_models),
+    }
+
+
+def tally(listed: list[Json]) -> str:
+    """Such as `1 SILENT 1 LOOP 3 OK`, of the sessions that have not ended."""
+    statuses = ["SILENT" if row.get("silent") else row["status"] for row in listed if not row["ended"]]
+    return " ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
+
+
+def usage(today: Json) -> str:
+    """Empty for a fleet that does not use the edge proxy."""
+    total = sum(today["tokens"].values())
+    said = f"Through the edge proxy today: {amount(total)} tokens"
+    if today["budget"]:
+        return f"{said}; {amount(max(0, today['budget'] - today['counted']))} left of {amount(today['budget'])}."
+    return f"{said}." if total else ""

@@ -1,0 +1,117 @@
+"""When a process syncs, and what it promises the dead man's switch."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable
+
+from heeler import home
+from heeler.config.layers import Config
+from heeler.errors import HeelerError
+from heeler.watchdog.errand import Errand
+from heeler.watchdog.fleet.summary import headline
+from heeler.watchdog.locks import Busy, locked
+from heeler.watchdog.step import Judged
+
+# The least time between two syncs for news, which is then batched.
+NEWS_GAP = 5.0
+LOCK_PATIENCE = 15.0
+GOODBYE = 15.0
+HEADLINES_KEPT = 5000
+
+
+class Sync:
+    """Any process may sync, and each reports the whole home. Those that stay hold a shared lock."""
+
+    def __init__(self, config: Config, complain: Callable[[str], None]) -> None:
+        self.config = config
+        self._errand = Errand(self._sync, complain)
+        self._complain = complain
+        self._fault = ""
+        self._presence: int | None = None
+        self._started: float | None = None
+        self._has_news = False
+        self._headlines: dict[str, str] = {}
+
+    def notice(self, judged: Judged) -> None:
+        if not self._is_on():
+            return
+        if len(self._headlines) > HEADLINES_KEPT:
+            self._headlines.clear()
+        if self._headlines.get(judged.progress.log) != (now := headline(judged)):
+            self._headlines[judged.progress.log] = now
+            self._has_news = True
+        self.tick()
+
+    def tick(self) -> None:
+        """For a process that stays: starts a sync if one is due, and returns at once."""
+        if not (fleet := self.config.settings.fleet if self._is_on() else None):
+            return
+        gap = min(NEWS_GAP, fleet.interval) if self._has_news and not self._fault else fleet.interval
+        if self._started is None or time.monotonic() - self._started >= gap:
+            self._started, self._has_news = time.monotonic(), False
+            self._arrive()
+            self._errand.request("due")
+
+    def leave(self) -> None:
+        """A clean exit. Unless another process stays, the Worker is told to expect nothing more."""
+        self._started = None
+        presence, self._presence = self._presence, None
+        if presence is not None:
+            os.close(presence)
+        if self._is_on():
+            self._errand.request("last")
+
+    def wait(self, seconds: float) -> None:
+        """A goodbye that is cut off would raise an alarm, so a Worker that has been answering gets longer."""
+        self._errand.wait(seconds if self._fault else max(seconds, GOODBYE))
+
+    @property
+    def stays(self) -> bool:
+        return self._presence is not None
+
+    def _is_on(self) -> bool:
+        """With the admin's token alone, a machine looks and commands, and reports nothing."""
+        fleet = self.config.settings.fleet
+        return fleet is not None and bool(fleet.token or not fleet.admin_token)
+
+    def _arrive(self) -> None:
+        if self._presence is None:
+            try:
+                self._presence = _open_presence()
+                fcntl.flock(self._presence, fcntl.LOCK_SH)
+            except OSError:
+                pass  # the sync meets the same fault, and names it
+
+    def _sync(self, reasons: list[str]) -> None:
+        from heeler.watchdog.fleet.exchange import exchange
+
+        config = self.config
+        if (fleet := config.settings.fleet) is None:
+            return
+        try:
+            with locked(home.path("fleet.lock"), LOCK_PATIENCE):
+                promise = fleet.interval if self.stays or _another_stays() else fleet.check_every or None
+                exchange(config, fleet, promise, flush="last" in reasons)
+        except (HeelerError, OSError, Busy) as fault:
+            text = "another process holds a lock" if isinstance(fault, Busy) else str(fault)
+            if text != self._fault:
+                self._complain(f"not synced: {text} (nothing is lost: the next sync catches up)")
+            self._fault = text
+        else:
+            self._fault = ""
+
+
+def _open_presence() -> int:
+    return home.open_private(home.path("fleet-presence.lock"), os.O_RDWR)
+
+
+def _another_stays() -> bool:
+    descriptor = _open_presence()
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False

@@ -1,0 +1,130 @@
+import json
+
+import pytest
+
+from heeler.config.fleet import Fleet
+from heeler.errors import HeelerError
+from heeler.watchdog import guard
+from heeler.watchdog.fleet import remote
+from tests.support.fleet import ADMIN, ALPHA, request
+from tests.support.machine import eventually
+from tests.support.model import Shell
+from tests.support.plain import PROMPT, START, fresh, repeated
+
+
+def model_call(edge, path, session):
+    headers = {"X-Heeler-Token": ALPHA, "X-Loop-Session": session}
+    return request(f"{edge.worker}/proxy/model/v1/{path}", '{"model":"m"}', headers)
+
+
+def test_status_lists_every_machine_once_most_urgent_first(alpha, desk, edge):
+    alpha.emit(START, PROMPT, *repeated(6), session="there\x1b[2J")
+    desk.emit(START, PROMPT, session="here")
+    alpha.row()
+    desk.row()
+    assert [(row["host"], row["status"]) for row in desk.rows("status", "--fleet")] == [
+        ("alpha", "LOOP"),
+        ("desk", "OK"),
+    ]
+    header, there, here = desk.heeler("status", "--fleet").stdout.splitlines()
+    assert header.split()[:3] == ["STATUS", "SESSION", "HOST"] and here.split()[:3] == ["OK", "here", "desk"]
+    assert there.split()[:3] == ["LOOP", "there?[2J", "alpha"] and there.endswith("rule identical, score 1.2")
+    assert desk.heeler("status", "--fleet", "--short").stdout == "1 LOOP 1 OK\n"
+
+    edge.ask("/test/sql", {"text": "UPDATE machines SET expected = seen - 570000, seen = seen - 600000"})
+    assert "[no word from its machine for 1" in desk.heeler("status", "--fleet").stdout
+
+
+def test_pause_and_resume_reach_a_watchdog_elsewhere(alpha, desk, edge):
+    alpha.emit(START, PROMPT, session="nightly-7")
+    alpha.watch()
+    eventually(edge.sessions)
+    assert "reaches nightly-7 on alpha" in desk.heeler("pause", "night").stderr
+    eventually(lambda: edge.sessions()["nightly-7"]["paused"])
+    assert alpha.row("status")["paused"]
+
+    desk.heeler("resume", "nightly-7@alpha", "--note", "Try pnpm.")
+    eventually(lambda: not edge.sessions()["nightly-7"]["paused"])
+    assert [event["note"] for event in alpha.events("resume")] == ["Try pnpm."]
+    assert len(alpha.events("pause")) == 1 and edge.sessions()["nightly-7"]["pending"] == []
+
+
+def test_an_ack_is_for_the_incident_that_its_sender_saw(alpha, desk):
+    alpha.emit(START, PROMPT, *repeated(6))
+    alpha.row()
+    assert "no watchdog is syncing" in desk.heeler("ack", "s").stderr
+    alpha.emit(*fresh(8), {"kind": "blocked", "text": "Go on?"})
+    assert alpha.row()["status"] == "BLOCKED" and not alpha.events("ack")
+    desk.heeler("ack", "s")
+    alpha.row()
+    assert len(alpha.events("ack")) == 1
+
+
+def test_a_name_that_means_something_here_never_goes_elsewhere(alpha, desk, edge):
+    alpha.emit(START, PROMPT, session="job-3")
+    alpha.row()
+    desk.emit(START | {"session": "job-1"}, START | {"session": "job-2"})
+    assert "begins 2 sessions" in desk.heeler("pause", "job", code=2).stderr
+    assert "no machine has a session" in desk.heeler("pause", "typo", code=2).stderr
+    assert edge.sessions()["job-3"]["pending"] == []
+
+
+def test_only_the_admin_commands(alpha, edge):
+    alpha.emit(START, PROMPT)
+    alpha.row()
+    (row,) = remote.rows(Fleet(edge.url, ALPHA))
+    with pytest.raises(HeelerError, match="admin token"):
+        remote.command(Fleet(edge.url, ALPHA), row["address"], "pause")
+    remote.command(Fleet(edge.url, ALPHA, ADMIN), row["address"], "pause")
+    assert remote.rows(Fleet(edge.url, ALPHA))[0]["reason"] == "[pause on its way] working"
+
+
+@pytest.mark.parametrize("session", ["plain-1.2", "it's $two words"])
+def test_the_edge_refuses_in_the_guards_words_until_a_resume(alpha, edge, session):
+    alpha.emit(START, PROMPT, session=session)
+    alpha.heeler("pause", session)
+    words = guard.refusal(session, "paused by a person")
+    assert model_call(edge, "responses", session) == (400, words.encode())
+    status, body = model_call(edge, "messages", session)
+    assert (status, json.loads(body)["error"]["message"]) == (402, words)
+    alpha.heeler("resume", session)
+    assert model_call(edge, "responses", session)[0] == 200
+
+
+def test_a_pause_of_all_sessions_holds_at_the_edge(alpha, edge):
+    alpha.emit(START, PROMPT)
+    alpha.heeler("pause", "--all")
+    assert model_call(edge, "responses", "s")[0] == 400
+    alpha.heeler("resume", "--all")
+    assert model_call(edge, "responses", "s")[0] == 200
+
+
+def test_the_daily_budget_is_shown_and_restarted(desk, edge, runtime, model):
+    edge.worker = runtime.fresh(UPSTREAMS={"model": model.url}, DAILY_TOKENS=1000)
+    assert model_call(edge, "responses", "s")[0] == 200
+    eventually(lambda: "3,151 tokens; 0 left of 1,000" in desk.heeler("status", "--fleet").stderr)
+    assert b"`heeler resume --fleet`" in model_call(edge, "responses", "s")[1]
+    desk.heeler("resume", "--fleet")
+    assert model_call(edge, "responses", "s")[0] == 200
+
+
+def test_a_real_client_works_through_the_edge_until_it_is_paused_from_elsewhere(agent, alpha, desk, edge, model):
+    base = f"{edge.worker}/proxy/model"
+    alpha.env |= {
+        "ANTHROPIC_BASE_URL": base,
+        "ANTHROPIC_CUSTOM_HEADERS": f"X-Heeler-Token: {ALPHA}",
+        "EDGE_TOKEN": ALPHA,
+    }
+    provider = f'name="edge",base_url="{base}/v1",env_key="MOCK_KEY",env_http_headers={{X-Heeler-Token="EDGE_TOKEN"}}'
+    through = ["-c", "model_provider=edge", "-c", f"model_providers.edge={{{provider}}}"]
+
+    def pause_first(_):
+        desk.heeler("pause", alpha.row()["session"])
+        return Shell("echo two")
+
+    model.main = [Shell("echo one"), pause_first, Shell("echo three")]
+    ran = alpha.run(*agent.headless(*(through if agent.name == "codex" else [])))
+    (session,) = edge.sessions()
+    assert guard.refusal(session, "paused by a person") in ran.stdout + ran.stderr
+    assert len(model.requests) == 2
+    eventually(lambda: edge.ask("/v1/sessions")["usage"]["tokens"] == model.tokens)

@@ -1,0 +1,64 @@
+from tests.support.machine import eventually
+from tests.support.plain import END, PROMPT, START, stop
+
+
+def watching(machine, edge):
+    machine.emit(START, PROMPT)
+    watchdog = machine.watch()
+    eventually(edge.sessions)
+    return watchdog
+
+
+def test_a_killed_watchdog_alerts_once_and_so_does_its_return(alpha, edge):
+    watchdog = watching(alpha, edge)
+    watchdog.kill()
+    watchdog.wait()
+    assert edge.alerts_after_silence() == [("silent", "alpha")]
+    assert edge.alerts_after_silence() == []
+    alpha.heeler("check")
+    assert edge.alerts_after_silence() == [("returned", "alpha")]
+
+
+def test_a_quiet_session_keeps_its_machine_heard(alpha, edge):
+    watching(alpha, edge)
+    eventually(lambda: len(edge.reports) >= 3)
+    assert [(report["live"], report["next"], report["sessions"]) for report in edge.reports[1:3]] == [(1, 1, [])] * 2
+
+
+def test_a_clean_exit_is_no_alarm(alpha, edge):
+    watchdog = watching(alpha, edge)
+    watchdog.terminate()
+    watchdog.wait()
+    assert edge.sessions()["s"]["live"]
+    assert edge.alerts_after_silence() == []
+
+
+def test_a_crash_is_no_clean_exit(alpha, edge):
+    watchdog = watching(alpha, edge)
+    watchdog.stdout.close()  # its next line raises
+    alpha.emit(START, PROMPT, session="next")
+    assert watchdog.wait() != 0
+    assert edge.alerts_after_silence() == [("silent", "alpha")]
+
+
+def test_a_machine_with_nothing_at_work_may_vanish(alpha, edge):
+    watchdog = watching(alpha, edge)
+    alpha.emit(stop(), END)
+    eventually(lambda: edge.sessions()["s"]["ended"])
+    watchdog.kill()
+    assert edge.alerts_after_silence() == []
+
+
+def test_a_command_that_leaves_says_no_goodbye_for_the_watchdog(alpha, edge):
+    watching(alpha, edge)
+    alpha.heeler("check")
+    alpha.heeler("watch", code=2)
+    assert {report["next"] for report in edge.reports} == {1}
+
+
+def test_cron_is_missed_only_if_it_was_promised(alpha, edge):
+    alpha.emit(START, PROMPT)
+    alpha.heeler("check")
+    assert edge.alerts_after_silence() == []
+    alpha.heeler("check", env={"HEELER_FLEET_CHECK_EVERY": "5m"})
+    assert edge.alerts_after_silence() == [("silent", "alpha")]
