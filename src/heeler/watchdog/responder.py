@@ -81,13 +81,13 @@ class Responder:
         self.finish(SENDS_PATIENCE)
 
     def ping(self) -> None:
-        """A process that calls this or `consider` must go on doing so, or `finish`: else the fleet misses it."""
+        """A process that calls this must go on doing so, or `finish`: else the fleet misses it."""
         self._ping_heartbeat_url()
         self._sync.tick()
 
     def finish(self, seconds: float) -> None:
         """Called while a crash unwinds, it says no goodbye to the fleet: that is what its switch is for."""
-        if self._sync.stays and not isinstance(sys.exception(), Exception):
+        if self._sync.has_begun and not isinstance(sys.exception(), Exception):
             self._sync.leave()
         deadline = time.monotonic() + seconds
         for errand in self._errands():

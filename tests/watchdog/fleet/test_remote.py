@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -76,7 +77,9 @@ def test_only_the_admin_commands(alpha, edge):
     with pytest.raises(HeelerError, match="admin token"):
         remote.command(Fleet(edge.url, ALPHA), row["address"], "pause")
     remote.command(Fleet(edge.url, ALPHA, ADMIN), row["address"], "pause")
-    assert remote.rows(Fleet(edge.url, ALPHA))[0]["reason"] == "[pause on its way] working"
+    assert re.fullmatch(
+        r"\[pause on its way] \[as of \d+ s ago] working", remote.rows(Fleet(edge.url, ALPHA))[0]["reason"]
+    )
 
 
 @pytest.mark.parametrize("session", ["plain-1.2", "it's $two words"])

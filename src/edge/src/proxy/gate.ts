@@ -5,7 +5,7 @@ import { budget } from "../budget";
 import { type Env, setting } from "../env";
 import { words } from "./refusal";
 
-const SESSION_HEADERS = ["x-loop-session", "x-claude-code-session-id", "session-id"];
+const SESSION_HEADERS = ["x-loop-session", "x-claude-code-session-id", "session-id", "session_id"];
 const PATIENCE = 3000;
 
 // Only what the caller's own token has reported counts, or one machine could pause another's session by its id.

@@ -11,7 +11,7 @@ from heeler import home
 from heeler.config.fleet import Fleet
 from heeler.log.events import Json
 from heeler.log.fingerprint import digest
-from heeler.watchdog import catalog, home_log, survey
+from heeler.watchdog import catalog, home_log
 from heeler.watchdog.fleet import summary
 from heeler.watchdog.fleet.sent import Record, Sent
 from heeler.watchdog.step import Stepper
@@ -20,6 +20,8 @@ from heeler.watchdog.step import Stepper
 COUNTERS_WAIT = 4
 # A live session that does not change is still sent this often, to stay in the fleet's view.
 REFRESH = 3600.0
+# A longer backlog takes several syncs, so that it does not hold up the machine's sign of life.
+LOGS_AT_ONCE = 500
 SESSIONS_AT_ONCE = 25
 BYTES_AT_ONCE = 200_000
 
@@ -31,18 +33,18 @@ class Entry(NamedTuple):
 
 
 def news(stepper: Stepper, fleet: Fleet, record: Record, flush: bool) -> list[Entry]:
-    """The newest first. With `flush`, counters do not wait."""
-    logs = catalog.logs(survey.WEEK)
-    for log in record.logs.keys() - set(logs):
-        # A live session may be silent for longer than its log is listed.
-        if record.logs[log].live and os.path.exists(log):
-            logs.insert(0, log)
-        else:
-            del record.logs[log]
+    """Live sessions, then the newest. With `flush`, counters do not wait."""
+    sizes = {entry.path: entry.size for entry in reversed(catalog.entries(catalog.WEEK))}
+    # A live session may be silent for longer than its log is listed.
+    live = {log: os.path.getsize(log) for log, sent in record.logs.items() if sent.live and os.path.exists(log)}
+    record.logs = {log: sent for log, sent in record.logs.items() if log in sizes or log in live}
+    home_paused = home_log.read().paused
+    marks = {log: (sent.size, sent.home_paused) for log, sent in record.logs.items()}
+    changed = [(log, size) for log, size in sizes.items() if marks.get(log) != (size, home_paused)]
     entries = []
-    for log in reversed(logs):
+    for log, size in (live | dict(changed[:LOGS_AT_ONCE])).items():
         try:
-            if entry := _entry(stepper, fleet, record, log, flush):
+            if entry := _entry(stepper, fleet, record, log, Sent(size, home_paused, at=time.time()), flush):
                 entries.append(entry)
         except OSError:
             continue
@@ -63,11 +65,8 @@ def batches(entries: list[Entry]) -> Iterator[list[Entry]]:
     yield batch
 
 
-def _entry(stepper: Stepper, fleet: Fleet, record: Record, log: str, flush: bool) -> Entry | None:
+def _entry(stepper: Stepper, fleet: Fleet, record: Record, log: str, now: Sent, flush: bool) -> Entry | None:
     before = record.logs.get(log)
-    now = Sent(os.path.getsize(log), home_log.read().paused, at=time.time())
-    if before and not before.live and (before.size, before.home_paused) == (now.size, now.home_paused):
-        return None
     try:
         judged = stepper.visit(log)
         told = summary.summarize(judged, fleet.share_text, now.home_paused) if judged.progress.session.lines else None

@@ -62,6 +62,8 @@ def _row(session: Json) -> Json:
     reason = session["reason"] or _without_text(session)
     if session["silent"]:
         reason = f"[no word from its machine for {duration(session['unheard'])}] {reason}"
+    elif session["live"] and not session["watched"]:
+        reason = f"[as of {duration(session['unheard'])} ago] {reason}"
     if session["pending"]:
         reason = f"[{', '.join(session['pending'])} on its way] {reason}"
     return session | {"reason": reason, "address": f"{session['session']}@{session['machine']}"}

@@ -1,12 +1,12 @@
 """What the Worker is known to have. Only a cache: without it, all is sent again."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from heeler import home
 
 
-@dataclass(slots=True)
+@dataclass
 class Sent:
     """One log, as it was when its summary was taken."""
 
@@ -18,7 +18,7 @@ class Sent:
     at: float = 0.0
 
 
-@dataclass(slots=True)
+@dataclass
 class Record:
     # Of the settings that decide what is sent, and where.
     terms: str = ""
@@ -40,7 +40,7 @@ def load() -> Record:
 
 
 def save(record: Record) -> None:
-    home.write_atomically(_path(), json.dumps(asdict(record)).encode())
+    home.write_atomically(_path(), json.dumps(record, default=vars).encode())
 
 
 def _path() -> str:

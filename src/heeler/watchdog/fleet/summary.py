@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from heeler.judge.loops import score
 from heeler.judge.session import Session
-from heeler.judge.verdict import Action, Status
+from heeler.judge.verdict import Status
 from heeler.log.clock import rfc3339
 from heeler.log.events import Event, Json
 from heeler.log.fingerprint import digest
 from heeler.log.redact import preview
-from heeler.sources import liveness
+from heeler.watchdog import schedule
 from heeler.watchdog.step import Judged
 
 BY_A_PERSON = "paused by a person"
@@ -63,11 +63,10 @@ def headline(judged: Judged) -> str:
 
 
 def _is_live(judged: Judged) -> bool:
-    """One that fell silent long ago, with no process to watch, is no reason to miss its machine."""
+    """At work or waiting to go on. One that is between turns is no reason to miss its machine."""
     session, verdict = judged.progress.session, judged.verdict
-    abandoned = verdict.status is Status.STALL and verdict.action is not Action.WAIT
     waits = session.ending is None and (session.working or bool(session.questions) or verdict.status is Status.LIMIT)
-    return waits and not session.halted and not (abandoned and not liveness.visible_process(session))
+    return waits and not session.halted and schedule.is_live(judged)
 
 
 def _quiet(judged: Judged) -> float:

@@ -21,7 +21,7 @@ HEADLINES_KEPT = 5000
 
 
 class Sync:
-    """Any process may sync, and each reports the whole home. Those that stay hold a shared lock."""
+    """Any process may sync, and each reports the whole home. Those that promise to go on hold a shared lock."""
 
     def __init__(self, config: Config, complain: Callable[[str], None]) -> None:
         self.config = config
@@ -41,17 +41,13 @@ class Sync:
         if self._headlines.get(judged.progress.log) != (now := headline(judged)):
             self._headlines[judged.progress.log] = now
             self._has_news = True
-        self.tick()
+        self._start_if_due()
 
     def tick(self) -> None:
-        """For a process that stays: starts a sync if one is due, and returns at once."""
-        if not (fleet := self.config.settings.fleet if self._is_on() else None):
-            return
-        gap = min(NEWS_GAP, fleet.interval) if self._has_news and not self._fault else fleet.interval
-        if self._started is None or time.monotonic() - self._started >= gap:
-            self._started, self._has_news = time.monotonic(), False
+        """Promises the Worker a sync in every interval, until `leave`. Returns at once."""
+        if self._is_on():
             self._arrive()
-            self._errand.request("due")
+            self._start_if_due()
 
     def leave(self) -> None:
         """A clean exit. Unless another process stays, the Worker is told to expect nothing more."""
@@ -67,8 +63,16 @@ class Sync:
         self._errand.wait(seconds if self._fault else max(seconds, GOODBYE))
 
     @property
-    def stays(self) -> bool:
-        return self._presence is not None
+    def has_begun(self) -> bool:
+        return self._started is not None
+
+    def _start_if_due(self) -> None:
+        fleet = self.config.settings.fleet
+        assert fleet
+        gap = min(NEWS_GAP, fleet.interval) if self._has_news and not self._fault else fleet.interval
+        if self._started is None or time.monotonic() - self._started >= gap:
+            self._started, self._has_news = time.monotonic(), False
+            self._errand.request("due")
 
     def _is_on(self) -> bool:
         """With the admin's token alone, a machine looks and commands, and reports nothing."""
@@ -91,7 +95,7 @@ class Sync:
             return
         try:
             with locked(home.path("fleet.lock"), LOCK_PATIENCE):
-                promise = fleet.interval if self.stays or _another_stays() else fleet.check_every or None
+                promise = fleet.interval if _someone_stays() else fleet.check_every or None
                 exchange(config, fleet, promise, flush="last" in reasons)
         except (HeelerError, OSError, Busy) as fault:
             text = "another process holds a lock" if isinstance(fault, Busy) else str(fault)
@@ -106,7 +110,8 @@ def _open_presence() -> int:
     return home.open_private(home.path("fleet-presence.lock"), os.O_RDWR)
 
 
-def _another_stays() -> bool:
+def _someone_stays() -> bool:
+    """This process too: the lock belongs to its other descriptor."""
     descriptor = _open_presence()
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
