@@ -32,10 +32,12 @@ _POLL_COMMAND = (
     r"|tail [^|;&]*\.(?:log|out|output))\b"
 )
 _EDIT_COMMAND = r"\bsed -i|\b(?:cat|echo|printf)\b[^|;&\n]{0,300}?[^2&]> ?(?!/dev/)[\w./~\"']|\btee |\bgit apply\b"
+_WORD = r"[^\s;&|(]*"
 _TEST_COMMAND = (
-    r"(?:^|[;&|(\n]) ?(?:\w+=\S* |timeout \S+ |(?:uv|poetry|pipenv|pdm|hatch) run |npx |bunx |bundle exec |time )*"
-    r"(?:\S*/)?(?:(?:python[\d.]* -m )?(?P<tests>pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
-    r"|(?:run_?)?tests?(?:\.sh|\.py)|(?<=/)test|(?:python[\d.]* |bash |sh )\S*tests?(?:_\w+)?\.(?:py|sh)"
+    rf"(?:^|[;&|(\n]) ?(?:\w+={_WORD} |timeout \w+ |(?:uv|poetry|pipenv|pdm|hatch) run "
+    r"|(?:npx|bunx|env|time) |bundle exec )*"
+    rf"(?:{_WORD}/)?(?:(?:python[\d.]* -m )?(?P<tests>pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
+    rf"|(?:run_?)?tests?(?:\.sh|\.py)|(?<=/)test|(?:python[\d.]* |bash |sh ){_WORD}tests?(?:_\w+)?\.(?:py|sh)"
     r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|make|just|mvn|gradlew?|dotnet|swift|mix|mise|node) (?:run |--)?test)"
     r"|(?P<build>tsc|make|(?:npm|pnpm|yarn|bun|go|cargo|gradlew?|dotnet|swift|mise) (?:run )?build))\b"
 )
@@ -126,7 +128,7 @@ def _change(fields: Json, command: str, file: str) -> tuple[str, str | None, str
 
 def _check(command: str) -> str | None:
     hints = ("test", "build", "make", "tsc", "tox", "nox", "jest", "mocha", "rspec", "phpunit")
-    if not any(hint in command for hint in hints):
+    if not [hint for hint in hints if hint in command]:
         return None
     kinds = {match.lastgroup for match in re.finditer(_TEST_COMMAND, command)}
     return "tests" if "tests" in kinds else "build" if kinds else None

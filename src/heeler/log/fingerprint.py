@@ -20,6 +20,10 @@ _TIMES = (
     r"|\d*+(?:\.\d++)?(?:m\d[\d.]*+s| ?(?:[mµnu]?s|secs?|seconds?|minutes?|[kKMG]i?B/s|it/s|s/it))\b)"
 )
 _IDS = r"[0-9a-f]{7}(?<!\w.{7})[0-9a-f]*+(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?\b"
+_HEX_AS_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+# Digits become 0, a unit's first letter s, and a date's or clock's separator a colon.
+_TIME_SHAPE = bytes.maketrans(b"123456789mnu\xc2kKMGix-/", b"000000000ssssssssss::")
+_TIME_SIGNS = (b"0s", b"0:00", b"0" * 10)
 _LABELLED = (
     (("pid", "PID", "PGID", " ID", "request_id"), r'(?:pid|PID|PGID| ID|request_id)"?[ :=]{1,2}"?[\w-]+'),
     (("]: ",), r"\[\d+\]: "),
@@ -38,7 +42,15 @@ def mask(text: str) -> str:
             if hint in text:
                 text = re.sub(pattern, "#", text)
                 break
-    return re.sub(_TIMES, "#", re.sub(_IDS, _mask_id, text))
+    # Most outputs have neither, and these tests cost a tenth of the expressions.
+    encoded = text.encode("utf-8", "replace")
+    if b"0000000" in encoded.translate(_HEX_AS_ZERO):
+        text = re.sub(_IDS, _mask_id, text)
+    shape = encoded.translate(_TIME_SHAPE, b" ")
+    for sign in _TIME_SIGNS:
+        if sign in shape:
+            return re.sub(_TIMES, "#", text)
+    return text
 
 
 def _mask_id(match: re.Match[str]) -> str:

@@ -1,11 +1,13 @@
 """Points in time, as the judge compares them."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from heeler.log.events import Event
 
 LAST_YEAR = 32_503_680_000  # 3000-01-01; larger numbers are milliseconds
+_WRITTEN = (str, int, float)
 
 
 class Moment(NamedTuple):
@@ -22,12 +24,15 @@ class Moment(NamedTuple):
 
 def parse_time(value: object) -> float | None:
     """Epoch seconds from RFC 3339 or a number, or None. A time with no zone is UTC."""
+    return _parse(value) if isinstance(value, _WRITTEN) and not isinstance(value, bool) else None
+
+
+@lru_cache(maxsize=16)
+def _parse(value: str | float) -> float | None:
     try:
-        if isinstance(value, str) and value[4:5] == "-":
+        if isinstance(value, str) and value.lstrip()[4:5] == "-":
             parsed = datetime.fromisoformat(value.strip().upper().replace(" UTC", "Z"))
             value = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-        if isinstance(value, bool) or not isinstance(value, str | int | float):
-            return None
         seconds = float(value)
     except (ValueError, OverflowError):
         return None
@@ -41,4 +46,4 @@ def moment_of(event: Event) -> Moment | None:
     if wall is None:
         return None
     clock = event.get("clock")
-    return Moment(wall, event.get("boot"), clock if isinstance(clock, int | float) else None)
+    return Moment(wall, event.get("boot"), clock if isinstance(clock, (int, float)) else None)

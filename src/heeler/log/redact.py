@@ -48,13 +48,14 @@ _RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
 )
 
 
+_HINTS = [(hint, place) for place, (hints, _, _) in enumerate(_RULES) for hint in hints]
+
+
 def redact(text: str) -> str:
     lowered = text.lower()
-    for hints, pattern, replacement in _RULES:
-        for hint in hints:
-            if hint in lowered:
-                text = re.sub(pattern, replacement, text)
-                break
+    for place in {place: None for hint, place in _HINTS if hint in lowered}:
+        _, pattern, replacement = _RULES[place]
+        text = re.sub(pattern, replacement, text)
     return text
 
 

@@ -29,7 +29,7 @@ def reset_time(text: str, now: float) -> float | None:
     if epoch := re.search(r"\|(\d{10})\b", text):
         return float(epoch[1])
     if span := re.search(_SPAN, text):
-        return now + sum(int(n) * _SECONDS[unit] for n, unit in re.findall(r"(\d+) ?([dhms])", span[1].lower()))
+        return now + sum(int(n) * _SECONDS[unit] for n, unit in re.findall(r"(\d{1,4}) ?([dhms])", span[1].lower()))
     if clock := re.search(_CLOCK, text):
         try:
             return _next_time(clock, now)

@@ -126,7 +126,12 @@ class Replayer:
             if happened.get("kind") not in HANDLERS:
                 return
             # The silence before a person's prompt is that person's.
-            if at and run.timed and happened["kind"] != "prompt" and at.since(session.active or at) >= 1:
+            if (
+                at
+                and run.timed
+                and happened["kind"] != "prompt"
+                and at.since(session.active or at) >= _patience(session)
+            ):
                 self._track(run, at)
             if happened["kind"] == "start":
                 happened = well_formed_start(happened)
@@ -152,6 +157,11 @@ class Replayer:
         moment = (run.last if now is None else Moment(now)) if run.timed else None
         self._track(run, moment)
         return Judged(run.progress, decide(run.progress.session, moment), moment)
+
+
+def _patience(session: Session) -> float:
+    """No shorter silence can change the verdict."""
+    return 0.0 if session.questions else session.rules.stall_after
 
 
 def format_of(records: list[Json]) -> str | None:

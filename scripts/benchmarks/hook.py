@@ -1,0 +1,66 @@
+"""The hook's cost beside a bare interpreter and unwedge: .venv/bin/python scripts/benchmarks/hook.py"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+
+from scratch import healthy_step, scratch_environment, timed
+
+ROOT = Path(__file__).parents[2]
+SAMPLES = 60
+
+
+def payload(environment, name, number):
+    _, call, result = healthy_step(number)
+    fields = {"session_id": "bench", "hook_event_name": name, "cwd": environment["HOME"], "tool_name": "Bash"}
+    fields |= {"tool_input": call["input"], "tool_use_id": call["id"], "tool_response": {"stdout": result["output"]}}
+    return json.dumps(fields).encode()
+
+
+def install(folder, requirement):
+    """As a user has it: an editable install would slow down the bare interpreter, and flatter the hook."""
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([f"{folder}/bin/pip", "install", "--quiet", requirement], check=True, stderr=subprocess.DEVNULL)
+    return f"{folder}/bin"
+
+
+def sample(environment, python, command, name, first):
+    """Medians of the two, run in turns."""
+    pairs = [
+        (timed([python, "-c", "pass"], environment), timed(command, environment, payload(environment, name, number)))
+        for number in range(first, first + SAMPLES)
+    ]
+    bare, hook = (median(column) * 1000 for column in zip(*pairs, strict=True))
+    return f"{hook:6.1f} ms, {hook / bare:5.2f} times python -c pass ({bare:.1f} ms)"
+
+
+def main():
+    with scratch_environment() as environment:
+        home = Path(environment["HOME"])
+        ours = install(home / "ours", ROOT)
+        subprocess.run([f"{ours}/heeler", "install", "--claude"], env=environment, capture_output=True, check=True)
+        handlers = json.loads((home / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]
+        command = ["/bin/sh", "-c", handlers[0]["hooks"][0]["command"]]
+        log = home / ".heeler/sessions/bench.jsonl"
+        for first in (1, 5000):
+            if log.exists():
+                log.write_bytes(log.read_bytes() * (first // SAMPLES + 1))
+            for name in ("PreToolUse", "PostToolUse"):
+                print(
+                    f"heeler  {name:<12} from call {first:>4}: {sample(environment, f'{ours}/python', command, name, first)}"
+                )
+        assert log.read_text().count('"kind":"result"') > 5000
+        for name in ("Stop", "SessionStart"):
+            print(f"heeler  {name:<27}: {sample(environment, f'{ours}/python', command, name, 1)}")
+
+        peer = install(home / "peer", "unwedge==0.2.0")
+        environment["UNWEDGE_PROVIDER"] = "none"
+        command = [f"{peer}/unwedge", "hook", "claude-code"]
+        times = [timed(command, environment, payload(environment, "PostToolUse", number)) for number in range(1, 501)]
+        for label, part in (("1 to 10", times[:10]), ("491 to 500", times[-10:])):
+            print(f"unwedge PostToolUse  calls {label}: {median(part) * 1000:6.1f} ms")
+
+
+main()

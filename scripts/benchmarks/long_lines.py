@@ -1,0 +1,80 @@
+"""Whether any expression is worse than linear on a long line: .venv/bin/python scripts/benchmarks/long_lines.py
+
+It collects every pattern that heeler's modules hold or compile, and times each on lines built to make it backtrack.
+"""
+
+import importlib
+import pkgutil
+import re
+import time
+
+import heeler
+from heeler.log import events, redact
+
+SEEDS = [
+    *("a", "0", "f", " ", "-", ".", "_", '"', "\\", "(", ";", "\n", "a ", "0.", "0:", "0 ", "a=", "a/", "\x1b[", "─"),
+    *(
+        "echo ",
+        "echo a",
+        "sleep ",
+        "tail ",
+        "cd a ",
+        "A=b ",
+        ";A=b",
+        "timeout 1 ",
+        "://",
+        "://a:",
+        "token ",
+        "--",
+        "-u ",
+        "mysql ",
+    ),
+    *(
+        "tests are ",
+        "no a ",
+        "fix a ",
+        "pid ",
+        "/tmp/tmp",
+        "Error",
+        ": a",
+        "1 failed ",
+        "resets in 1h ",
+        "-----BEGIN PRIVATE KEY",
+    ),
+]
+SHORT, LONG = 2000, 20_000
+# Ten times the length should take ten times as long.
+SUSPECT = 30
+
+
+def patterns():
+    for module in pkgutil.walk_packages(heeler.__path__, "heeler."):
+        if not module.name.endswith("__main__"):
+            for value in vars(importlib.import_module(module.name)).values():
+                if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+                    yield value
+    re.purge()
+    for text in SEEDS:
+        text = f"{text} test > pending x" * 3 + " ".join(hint for hint, _ in redact._HINTS)
+        events.call("1", "Bash", {"command": text}), events.result("1", text[:500], True), events.stop(text)
+        events.failure(f"hit your limit {text}", 1e9), redact.redact(text), events.result("1", text[:60], False)
+    yield from list(re._cache.values())
+
+
+def seconds(pattern, text):
+    began = time.process_time()
+    for _ in pattern.finditer(text):
+        pass
+    return time.process_time() - began
+
+
+found = set(patterns())
+suspects = 0
+for pattern in found:
+    for seed in SEEDS:
+        short, long = (seconds(pattern, seed * (size // len(seed)) + "\0") for size in (SHORT, LONG))
+        if long > 0.02 and long > SUSPECT * short:
+            suspects += 1
+            print(f"{long / short:.0f} times slower ({long * 1000:.0f} ms) on {seed!r}: {pattern.pattern[:90]!r}")
+            break
+print(f"{len(found)} patterns, {len(SEEDS)} lines each: {suspects} worse than linear")

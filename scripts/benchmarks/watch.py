@@ -1,0 +1,91 @@
+"""Verdict latency, memory and idle cost of the watchdog: .venv/bin/python scripts/benchmarks/watch.py [SESSIONS...]
+
+Each session has 150 calls behind it, a live process and a transcript to poll,
+and gets an event every two seconds. Every seventh event is
+a question; the latency runs from its append to the line that `heeler watch` prints.
+"""
+
+import itertools
+import json
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+from scratch import healthy_step, percentile, scratch_environment, watchdog
+
+from heeler.clients import plain
+from heeler.log import clock, store
+from heeler.sources import processes
+
+HISTORY = 150
+PROBE_EVERY = 7
+BUSY, SETTLING, QUIET = 30, 65, 40
+
+
+def measure(sessions):
+    with scratch_environment() as environment:
+        home = Path(environment["HOME"])
+
+        def append(session, *events):
+            store.append(str(home / f".heeler/sessions/s{session}.jsonl"), clock.stamped(list(events), "hook"))
+
+        def work(number):
+            return [
+                plain.normalize(event, None) | {"key": f"{event['kind']}:{number}"} for event in healthy_step(number)
+            ]
+
+        history = [event for number in range(HISTORY) for event in work(number)]
+        for session in range(sessions):
+            (transcript := home / f"t{session}.jsonl").write_text("{}\n")
+            about = {"agent": "claude-code", "transcript": str(transcript), "process": processes.identify(os.getpid())}
+            append(session, {"kind": "start", **about}, {"kind": "prompt"}, *history)
+
+        with watchdog(environment) as watcher:
+            for _ in range(sessions):
+                watcher.stdout.readline()
+            asked, latencies, blocked = {}, [], set()
+            threading.Thread(target=listen, args=(watcher, asked, latencies), daemon=True).start()
+            process = psutil.Process(watcher.pid)
+            rate = sessions / 2
+            streams = [itertools.chain.from_iterable(map(work, itertools.count(HISTORY))) for _ in range(sessions)]
+            process.cpu_percent()
+            began = time.monotonic()
+            for sent in range(int(BUSY * rate)):
+                time.sleep(max(0, began + sent / rate - time.monotonic()))
+                session = sent % sessions
+                if session in blocked:
+                    blocked.remove(session)
+                    append(session, {"kind": "unblocked"})
+                elif sent % PROBE_EVERY == 0:
+                    blocked.add(session)
+                    asked[f"s{session}"] = time.monotonic()
+                    append(session, {"kind": "blocked", "text": "Go on?"})
+                else:
+                    append(session, next(streams[session]))
+            busy = process.cpu_percent()
+            time.sleep(1)
+            unanswered = len(asked)
+            for session in range(sessions):
+                append(session, {"kind": "unblocked"})
+            time.sleep(SETTLING)
+            process.cpu_percent()
+            time.sleep(QUIET)
+            print(
+                f"{sessions} sessions, {rate:.0f} events/s: p50 {percentile(latencies, 0.5) * 1000:.0f} ms,"
+                f" p99 {percentile(latencies, 0.99) * 1000:.0f} ms (n={len(latencies)}, unanswered {unanswered});"
+                f" {process.memory_info().rss / 1e6:.0f} MB; {busy:.0f}% of a core busy, {process.cpu_percent():.1f}% quiet"
+            )
+
+
+def listen(watcher, asked, latencies):
+    for line in watcher.stdout:
+        row = json.loads(line)
+        if row["status"] == "BLOCKED" and row["session"] in asked:
+            latencies.append(time.monotonic() - asked.pop(row["session"]))
+
+
+for count in sys.argv[1:] or (100, 1000):
+    measure(int(count))
