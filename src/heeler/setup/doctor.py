@@ -36,6 +36,7 @@ def examine() -> Iterator[Finding]:
     except HeelerError as fault:
         yield Finding(False, str(fault), "mend it; until then a running watchdog keeps its last good settings")
     yield from channels()
+    yield from _fleet(settings)
     yield from _pauses()
     yield from _clients()
     yield from _hook_faults()
@@ -55,6 +56,22 @@ def channels() -> Iterator[Finding]:
             yield Finding(False, f"alerts cannot go to {channel.name}", fault)
         else:
             yield Finding(True, f"alerts go to {channel.name} (`heeler alert-test` proves it)")
+
+
+def _fleet(settings: Settings) -> Iterator[Finding]:
+    if settings.fleet is None:
+        return
+    from heeler.watchdog.fleet import remote, sent
+
+    try:
+        faults = remote.view(settings.fleet).faults
+    except HeelerError as fault:
+        yield Finding(False, str(fault), "sessions are still watched here, and are synced once this is mended")
+        return
+    yield Finding(True, f"the fleet at {settings.fleet.url} takes this machine's token")
+    yield from (Finding(None, text, "see docs/fleet.md") for text in faults)
+    if failure := sent.load().fault:
+        yield Finding(None, f"the last sync failed: {failure}", "`heeler check` tries again")
 
 
 def _pauses() -> Iterator[Finding]:
