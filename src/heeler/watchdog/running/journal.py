@@ -33,7 +33,8 @@ class Journal:
         self._known = self.judged.progress
         self._faulted = False
         self._responder: Responder | None = None
-        if config.settings.alert or config.settings.second_opinion or config.settings.heartbeat_url:
+        settings = config.settings
+        if settings.alert or settings.second_opinion or settings.heartbeat_url or settings.fleet:
             from heeler.watchdog import responder
 
             self._responder = responder.Responder(config, complain)
