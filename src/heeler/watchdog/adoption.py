@@ -9,7 +9,7 @@ from heeler.log import clock
 from heeler.log.events import Event, event
 from heeler.log.moment import parse_time
 from heeler.log.tail import parse_line
-from heeler.sources import installation
+from heeler.sources import installation, runs
 from heeler.watchdog import pruning
 
 # By then a trusted hook would have spoken.
@@ -31,7 +31,8 @@ def orphans() -> dict[str, Event]:
         )
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
             thread, rollout = name.removesuffix(".jsonl")[-36:], os.path.join(folder, name)
-            if name.endswith(".jsonl") and not os.path.exists(home.log_path(thread)) and _is_ours(rollout, since):
+            known = os.path.exists(home.log_path(thread)) or runs.joined(thread)
+            if name.endswith(".jsonl") and not known and _is_ours(rollout, since):
                 start = event("start", session=thread, agent="codex", transcript=rollout, since=noted.get("since", 0))
                 found[home.log_path(thread)] = clock.stamped([start | {"host": os.uname().nodename}], "watchdog")[0]
     return found

@@ -83,7 +83,8 @@ def continuation(session: Session) -> str | None:
         return 'Its turn has ended: type "continue" in its window.'
     if session.agent not in clients.PACKAGES:
         return None
-    command = clients.replies(session.agent).continuation(session.id, bool(session.about.get("interactive")))
+    conversation = session.about.get("conversation", session.id)  # a run's id is heeler's own
+    command = clients.replies(session.agent).continuation(conversation, bool(session.about.get("interactive")))
     folder = f"cd {shlex.quote(session.about['cwd'])} && " if session.about.get("cwd") else ""
     return f"{folder}{shlex.join([*command, 'continue'])}"
 
