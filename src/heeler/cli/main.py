@@ -1,60 +1,11 @@
 """The entry point, and the one place where a crash becomes a message."""
 
-import importlib.util
+import gc
 import os
 import sys
-import traceback
-from typing import Annotated
 
-import typer
-
-from heeler import __version__, home
-from heeler.cli.shared import complain
+from heeler import home
 from heeler.errors import HeelerError
-
-COMMANDS = {
-    "Setting up": ("install", "uninstall", "doctor", "demo", "config"),
-    "Watching": ("watch", "check", "run", "tmux", "serve", "start", "emit"),
-    "Looking": ("status", "log", "explain", "view", "report", "replay", "tune", "opinion"),
-    "Acting": ("pause", "resume", "kill", "ack", "mute", "alert-test"),
-}
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"heeler {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """A watchdog for coding agents left running alone.
-
-    Start with `heeler install`, see it work with `heeler demo`, and look with `heeler status`.
-    """
-
-
-def build(only: str | None = None) -> typer.Typer:
-    """With `only`, other commands' modules are not imported."""
-    app = typer.Typer(
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
-    known = any(only in names for names in COMMANDS.values())
-    for group, names in COMMANDS.items():
-        for name in names:
-            if (name == only or not known) and importlib.util.find_spec(f"heeler.cli.{name.replace('-', '_')}"):
-                module = importlib.import_module(f"heeler.cli.{name.replace('-', '_')}")
-                app.command(name, rich_help_panel=group, context_settings=getattr(module, "CONTEXT", None))(
-                    module.command
-                )
-    return app
 
 
 def main() -> None:
@@ -62,15 +13,37 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     try:
-        build(sys.argv[1] if sys.argv[1:] else None)(prog_name="heeler")
+        _dispatch(sys.argv[1:])
     except HeelerError as fault:
-        complain(str(fault))
-        sys.exit(2)
+        _fail(str(fault))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except Exception as crash:
+        import traceback
+
         home.leave_note("errors.log", traceback.format_exc())
         cause = crash if isinstance(crash, OSError) else f"{type(crash).__name__}: {crash}"
-        complain(f"{cause} (the traceback is in {home.path('errors.log')})")
-        sys.exit(2)
+        _fail(f"{cause} (the traceback is in {home.path('errors.log')})")
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if arguments[:1] == ["run"]:
+        gc.disable()  # imports make many objects and no garbage
+        from heeler.cli import running
+
+        gc.freeze()
+        gc.enable()
+        if request := running.usual_request(arguments[1:]):
+            sys.exit(running.carry_out(request))
+
+    from heeler.cli.app import build
+
+    build(arguments[0] if arguments else None)(prog_name="heeler")
+
+
+def _fail(text: str) -> None:
+    from heeler.cli.shared import complain
+
+    complain(text)
+    sys.exit(2)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _UNITS = r"(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)"
@@ -99,5 +98,7 @@ def web_address(value: object) -> str:
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
     nearest = get_close_matches(name.lower(), list(known), n=1)
     return f"unknown {what} {name!r}" + (f"; did you mean {nearest[0]}?" if nearest else "")

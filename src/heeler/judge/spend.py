@@ -1,7 +1,6 @@
 """What a session has spent."""
 
 from dataclasses import dataclass, field
-from statistics import median
 
 from heeler.log.events import TOKEN_KINDS, Event
 
@@ -66,6 +65,8 @@ class Spend:
         """The median size of the last responses, and of those before them."""
         if len(self.sizes) < RECENT + LEAST_BASELINE:
             return None
+        from statistics import median  # slow to import, and a wrapped command has no use for it
+
         return median(self.sizes[-RECENT:]), median(self.sizes[:-RECENT])
 
     def _add_to_bucket(self, start: int, tokens: int, usd: float) -> None:

@@ -1,0 +1,52 @@
+"""The commands, as typer knows them."""
+
+import importlib.util
+from typing import Annotated
+
+import typer
+
+from heeler import __version__
+
+COMMANDS = {
+    "Setting up": ("install", "uninstall", "doctor", "demo", "config"),
+    "Watching": ("watch", "check", "run", "tmux", "serve", "start", "emit"),
+    "Looking": ("status", "log", "explain", "view", "report", "replay", "tune", "opinion"),
+    "Acting": ("pause", "resume", "kill", "ack", "mute", "alert-test"),
+}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"heeler {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """A watchdog for coding agents left running alone.
+
+    Start with `heeler install`, see it work with `heeler demo`, and look with `heeler status`.
+    """
+
+
+def build(only: str | None = None) -> typer.Typer:
+    """With `only`, other commands' modules are not imported."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    known = any(only in names for names in COMMANDS.values())
+    for group, names in COMMANDS.items():
+        for name in names:
+            if (name == only or not known) and importlib.util.find_spec(f"heeler.cli.{name.replace('-', '_')}"):
+                module = importlib.import_module(f"heeler.cli.{name.replace('-', '_')}")
+                app.command(name, rich_help_panel=group, context_settings=getattr(module, "CONTEXT", None))(
+                    module.command
+                )
+    return app
