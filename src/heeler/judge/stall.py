@@ -18,6 +18,9 @@ def check(session: Session, now: Moment | None) -> Verdict | None:
     if silence < limit(session):
         return _polling(session)
     cause = replace(session.active_by, wall=session.active.wall + limit(session))
+    action = Action.ALERT if silence >= session.rules.stall_alerts_after else Action.WAIT
+    if session.screen.decides:
+        return Verdict(Status.STALL, session.screen.describe_silence(silence), action, "screen", cause)
     if doing := running(session):
         reason = (
             f"no sign of life for {duration(silence)} while running {doing} (its limit is {duration(limit(session))})"
@@ -27,7 +30,6 @@ def check(session: Session, now: Moment | None) -> Verdict | None:
     last = f"the last call was {calls[-1].label}" if calls else "it has made no call yet"
     retrying = f" (retrying after {session.retrying})" if session.retrying else ""
     reason = f"waiting on the model for {duration(silence)}{retrying}, no tool running; {last}"
-    action = Action.ALERT if silence >= session.rules.stall_alerts_after else Action.WAIT
     return Verdict(Status.STALL, reason, action, "model", cause)
 
 
@@ -43,7 +45,7 @@ def limit(session: Session) -> float:
 def running(session: Session) -> str:
     if session.open:
         return session.open[-1].label
-    return plural(len(session.subagents), "subagent") if _awaits_subagents(session) else ""
+    return plural(len(session.subagents), "subagent") if _awaits_subagents(session) else session.screen.running
 
 
 def _awaits_subagents(session: Session) -> bool:

@@ -127,12 +127,13 @@ def _clients() -> Iterator[Finding]:
         except HeelerError as fault:
             yield Finding(False, str(fault), "the client ignores all hooks in a file that it cannot parse")
     if not wired:
-        yield Finding(False, "no agent is wired to heeler", "install Claude Code or Codex, then run `heeler install`")
+        yield Finding(False, "no agent is wired to heeler", "install an agent, then run `heeler install`")
 
 
 def _probe(title: str, path: Path) -> Finding:
     """Sends a real event through the command in the client's settings, to a log that is then removed."""
-    command = hooks_file.installed_hooks(path).get("UserPromptSubmit", "")
+    installed = hooks_file.installed_hooks(path)
+    command = installed.get("UserPromptSubmit") or installed.get("BeforeAgent", "")
     session = f"heeler-doctor-{os.getpid()}"
     with tempfile.TemporaryDirectory() as scratch:
         payload = json.dumps({"session_id": session, "hook_event_name": "SessionStart", "cwd": scratch})

@@ -19,7 +19,9 @@ class Ownership:
     def news(self, told: Event, session: Session, logged: Container[str]) -> list[Event]:
         """What of a transcript's event belongs in the log. `logged` has the keys that are there already."""
         kind = told["kind"]
-        if kind == "result":
+        if told.pop("stand_in", False) and session.hooked:
+            fresh = []
+        elif kind == "result":
             fresh = self._script(told, session) if "script" in told else self._result(told, session, logged)
         elif kind == "call" and session.hooked and told.get("effect") != "poll":
             self.held[told.get("id", "")] = told

@@ -29,6 +29,7 @@ def row(judged: Judged) -> Json:
         "tokens_after_first_incident": tokens_after_first_incident(judged),
         "opinion": judged.progress.responses.last_opinion,
         "cwd": session.about.get("cwd"),
+        "pane": session.about.get("pane"),
         "last_event": rfc3339(session.active.wall) if session.active else None,
         "log": judged.progress.log,
     }

@@ -77,7 +77,7 @@ def kill(stepper: Stepper, log: str, by_person: bool = True) -> str:
 
 def continuation(session: Session) -> str | None:
     """How to go on with a session whose turn has ended."""
-    if session.working and not (session.halted and session.agent == "claude-code"):
+    if session.working and not (session.halted and session.agent in ("claude-code", "gemini")):
         return None
     if session.ending is None and session.about.get("interactive"):
         return 'Its turn has ended: type "continue" in its window.'

@@ -14,6 +14,7 @@ from heeler.log.events import Event
 from heeler.watchdog import adoption, heartbeat, progress, pruning, settled
 from heeler.watchdog.chores import Chores
 from heeler.watchdog.locks import Busy, locked
+from heeler.watchdog.panes.background import PaneThread
 from heeler.watchdog.responder import Responder
 from heeler.watchdog.schedule import Schedule, is_live
 from heeler.watchdog.step import Judged, Stepper
@@ -49,6 +50,7 @@ class Watchdog:
         self._statuses: dict[str, tuple[Status, str]] = {}
         self._pending: set[str] = set()
         self._responder = Responder(Config(), complain)
+        self._panes = PaneThread()
 
     def run(self, until_idle: bool, ready: Callable[[], None]) -> None:
         """Raises Busy if this home has a watchdog already."""
@@ -62,6 +64,7 @@ class Watchdog:
                 if until_idle and not self._grown():
                     return
         finally:
+            self._panes.stop()
             self._watched.save_all()
             self._stepper.close()
             self._responder.finish(LAST_WORDS)
@@ -76,7 +79,8 @@ class Watchdog:
             for log in [*pending, *(log for log in self._watched.take_due(now) if log not in pending)]:
                 self._step(log)
             # Whoever watches `heartbeat_url` would take our leaving for a death.
-            if self._watched or pending or self._responder.is_busy or self._stepper.settings.heartbeat_url:
+            busy = self._responder.is_busy or self._panes.is_busy
+            if self._watched or pending or busy or self._stepper.settings.heartbeat_url:
                 last_needed = now
             elif until_idle and now - last_needed >= IDLE_EXIT:
                 return
@@ -129,11 +133,16 @@ class Watchdog:
         self._stepper.close()
         self._stepper = Stepper(config, patience=0.05)
         self._responder.configure(config)
+        self._panes.configure(config)
         self._sizes.clear()  # every session may be judged otherwise now, or owe a message
         self._pending |= self._grown()
 
     def _beat(self) -> float:
         self._responder.ping()
+        if self._panes.fault:
+            self._fault("tmux", self._panes.fault)
+        else:
+            self._faults.pop("tmux", None)
         for text in self._stepper.ignoring.faults:
             self._fault(text, text)
         try:

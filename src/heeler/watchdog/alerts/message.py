@@ -48,6 +48,7 @@ def compose(judged: Judged, notice: Notice) -> Message:
         "",
         f"Project: {preview(session.about.get('cwd', '')) or project} on {host}",
         f"Session: {preview(session.id)} ({preview(session.agent)})",
+        *session.screen.whereabouts(),
         f"So far: {_so_far(judged)}",
         *(["Last calls:", *(f"  {call}" for call in calls)] if calls else []),
         *_opinion(judged, notice),
