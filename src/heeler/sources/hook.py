@@ -72,7 +72,7 @@ def _append(agent: str, session: str, log: str, payload: Json, events: list[Even
         events = [happened | {"actor": actor} for happened in events]
     first = events[0]["kind"]
     if first == "start":
-        events[0] = _start(agent, session, payload, fresh=True)
+        events[0] = _start(agent, session, payload, fresh=True) | events[0]
     elif not os.path.exists(log):
         if first == "end":
             return

@@ -167,11 +167,11 @@ def _patience(session: Session) -> float:
 def format_of(records: list[Json]) -> str | None:
     """`log`, `plain` or a client's name, by content."""
     for record in records:
-        if "kind" in record and "type" not in record:
-            return "log" if "v" in record else "plain"
         for agent in clients.PACKAGES:
             if clients.transcript(agent).recognises(record):
                 return agent
+        if "kind" in record and "type" not in record:
+            return "log" if "v" in record else "plain"
     return None if records else "plain"
 
 

@@ -57,7 +57,8 @@ def _stop(session: Session, arrival: Arrival) -> None:
     if arrival.actor:
         _subagent_stop(session, arrival)
         return
-    if arrival.predates(session.turn_began):
+    # Gemini CLI reports a stop after an API error too.
+    if arrival.predates(session.turn_began) or (arrival.event.get("unsure") and session.turn is Turn.FAILED):
         return
     mark_alive(session, arrival)
     close_turn(session, arrival, Turn.STOPPED)
