@@ -48,9 +48,8 @@ def main():
             if log.exists():
                 log.write_bytes(log.read_bytes() * (first // SAMPLES + 1))
             for name in ("PreToolUse", "PostToolUse"):
-                print(
-                    f"heeler  {name:<12} from call {first:>4}: {sample(environment, f'{ours}/python', command, name, first)}"
-                )
+                measured = sample(environment, f"{ours}/python", command, name, first)
+                print(f"heeler  {name:<12} from call {first:>4}: {measured}")
         assert log.read_text().count('"kind":"result"') > 5000
         for name in ("Stop", "SessionStart"):
             print(f"heeler  {name:<27}: {sample(environment, f'{ours}/python', command, name, 1)}")

@@ -42,7 +42,7 @@ SEEDS = [
         "-----BEGIN PRIVATE KEY",
     ),
 ]
-SHORT, LONG = 2000, 20_000
+SHORT, LONG = 300, 3000
 # Ten times the length should take ten times as long.
 SUSPECT = 30
 
@@ -73,7 +73,7 @@ suspects = 0
 for pattern in found:
     for seed in SEEDS:
         short, long = (seconds(pattern, seed * (size // len(seed)) + "\0") for size in (SHORT, LONG))
-        if long > 0.02 and long > SUSPECT * short:
+        if long > 0.005 and long > SUSPECT * short:
             suspects += 1
             print(f"{long / short:.0f} times slower ({long * 1000:.0f} ms) on {seed!r}: {pattern.pattern[:90]!r}")
             break

@@ -31,7 +31,8 @@ def status(sessions):
             store.append(f"{environment['HOME']}/.heeler/sessions/s{session}.jsonl", events)
         first = timed([HEELER, "check"], environment)
         print(
-            f"status, {sessions} sessions of the last day: {typical(['status'], environment):.2f} s (first seen in {first:.1f} s)"
+            f"status, {sessions} sessions of the last day: {typical(['status'], environment):.2f} s"
+            f" (first seen in {first:.1f} s)"
         )
 
 
@@ -59,7 +60,8 @@ def replay(events):
         process = subprocess.Popen([HEELER, "replay", path], env=environment, stdout=subprocess.DEVNULL)
         usage = os.wait4(process.pid, 0)[2]
         print(
-            f"replay, {events:,} plain events: {events / (time.perf_counter() - began):,.0f} a second, {usage.ru_maxrss / 1000:.0f} MB"
+            f"replay, {events:,} plain events: {events / (time.perf_counter() - began):,.0f} a second,"
+            f" {usage.ru_maxrss / 1000:.0f} MB"
         )
 
 

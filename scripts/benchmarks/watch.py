@@ -76,7 +76,8 @@ def measure(sessions):
             print(
                 f"{sessions} sessions, {rate:.0f} events/s: p50 {percentile(latencies, 0.5) * 1000:.0f} ms,"
                 f" p99 {percentile(latencies, 0.99) * 1000:.0f} ms (n={len(latencies)}, unanswered {unanswered});"
-                f" {process.memory_info().rss / 1e6:.0f} MB; {busy:.0f}% of a core busy, {process.cpu_percent():.1f}% quiet"
+                f" {process.memory_info().rss / 1e6:.0f} MB;"
+                f" {busy:.0f}% of a core busy, {process.cpu_percent():.1f}% quiet"
             )
 
 

@@ -10,7 +10,10 @@ from heeler.watchdog.alerts import message, sending
 
 
 def command() -> None:
-    """Send a test message to each alert channel. Exits 1 if one fails, or there is none."""
+    """Send a test message to each alert channel. Exits 1 if one fails, or there is none.
+
+    Example: `heeler alert-test`
+    """
     channels = layers.load().settings.alert
     if not channels:
         complain("no alert channel is set: add one with `heeler install --mail ADDRESS` or `--alert URL`")

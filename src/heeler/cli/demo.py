@@ -13,7 +13,10 @@ from heeler.views.table import STYLES
 
 
 def command() -> None:
-    """Watch scripted agents go wrong, through the real hook and watchdog. Needs no key, and touches no settings."""
+    """Watch scripted agents go wrong, through the real hook and watchdog. Needs no key, and touches no settings.
+
+    Example: `heeler demo`
+    """
     console = Console(soft_wrap=True)
     began = time.monotonic()
 

@@ -7,7 +7,10 @@ from heeler.watchdog import control
 
 
 def command(session: SessionName) -> None:
-    """End an agent and all that it started: TERM, five seconds, KILL. Exits 1 if it may still run."""
+    """End an agent and all that it started: TERM, five seconds, KILL. Exits 1 if it may still run.
+
+    Example: `heeler kill 3f2a`
+    """
     log = log_named(session)
     with stepping() as stepper:
         try:

@@ -28,6 +28,8 @@ def command(
     """Ask a small read-only model about a session, and print its answer beside the rules' verdict.
 
     Exits 1 if either says that the session needs attention. With no answer, the rules' verdict stands.
+
+    Example: `heeler opinion 3f2a --via codex`
     """
     seconds = span_given(timeout, "--timeout")
     (judged,) = judge_named(log_named(session), layers.load(), write=False)

@@ -16,7 +16,10 @@ from heeler.watchdog.survey import by_urgency, survey
 def command(
     since: Annotated[str, typer.Option(metavar="TIME", help="How far back: 12h, 2d.")] = "12h", as_json: AsJson = False
 ) -> None:
-    """The morning's page: each run's outcome, changes and cost, and the time and tokens lost."""
+    """The morning's page: each run's outcome, changes and cost, and the time and tokens lost.
+
+    Example: `heeler report --since 2d`
+    """
     span = span_given(since, "--since")
     with closing(Stepper(layers.load(), write=False)) as stepper:
         found = survey(stepper, True, complain, within=max(span, WEEK))

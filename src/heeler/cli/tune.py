@@ -14,7 +14,10 @@ from heeler.watchdog.tuning import Proposal, Tuner
 
 
 def command(files: Files = None, as_json: AsJson = False, since: Since = "30d") -> None:
-    """Replay your history, and propose thresholds with the alarms that each would have raised. It changes nothing."""
+    """Replay your history, and propose thresholds with the alarms that each would have raised. It changes nothing.
+
+    Example: `heeler tune --since 14d`
+    """
     config = layers.load()
     history, tuner = History(files, since), Tuner()
     with closing(Replayer(config, complain, tuner.observe)) as replayer:

@@ -24,7 +24,10 @@ def command(
     max_tokens: MaxTokens = None,
     until_idle: Annotated[bool, typer.Option("--until-idle", help="Leave when nothing is left to watch.")] = False,
 ) -> None:
-    """Run the watchdog here, printing each change of status. Hooks start one by themselves when none runs."""
+    """Run the watchdog here, printing each change of status. Hooks start one by themselves when none runs.
+
+    Example: `heeler watch --stall-threshold 5m`
+    """
     flags: dict[str, object] = {
         "stall_threshold": stall_threshold,
         "repeat_threshold": repeat_threshold,
