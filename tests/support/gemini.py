@@ -1,14 +1,11 @@
 """The real Gemini CLI, and a scripted model on loopback that speaks its API and aider's."""
 
-import itertools
 import json
-import threading
 import time
-from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from tests.support.agents import installed
-from tests.support.model import Hang, Large, Refuse, Say, Shell, Tool
+from tests.support.model import Hang, Large, Model, Refuse, Say, Shell, Tool
 
 
 class Gemini:
@@ -46,38 +43,10 @@ class Gemini:
         return Tool("read_file", {"file_path": file})
 
 
-class GeminiModel:
+class GeminiModel(Model):
     def __init__(self):
-        self.main, self.requests = [], []
-        self.pace = 0.0
-        self.tokens = Counter(input=0, output=0, cache_read=0, cache_write=0)
-        self.hanging, self.released = threading.Event(), threading.Event()
-        self.numbers = itertools.count(1)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self._server.daemon_threads = True
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-
-    def close(self):
-        self.released.set()
-        self._server.shutdown()
-        self._server.server_close()
-
-    def heard(self, text):
-        return sum(json.dumps(text)[1:-1] in json.dumps(request) for request in self.requests)
-
-    def next_reply(self, body):
-        self.requests.append(body)
-        time.sleep(self.pace)
-        if self.main and isinstance(self.main[0], Refuse):
-            return self.main[0]
-        reply = self.main.pop(0) if self.main else Say("Finished.")
-        if isinstance(reply, Hang):
-            self.hanging.set()
-            self.released.wait()
-            return Say("Finished.")
-        return reply
+        super().__init__()
+        self._server.RequestHandlerClass = _Handler
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -91,14 +60,19 @@ class _Handler(BaseHTTPRequestHandler):
             # Token counts, titles and commit messages, which must not use up the script.
             choices = [{"index": 0, "message": {"role": "assistant", "content": "A change"}, "finish_reason": "stop"}]
             return self._send(200, json.dumps({"totalTokens": 100, "choices": choices, **_candidate({"text": "{}"})}))
-        reply = model.next_reply(body)
+        number, reply, _ = model.next_reply(body | {"tools": True}, {})
+        time.sleep(model.pace)
+        if isinstance(reply, Hang):
+            model.hanging.set()
+            model.released.wait()
+            reply = Say("Finished.")
         if isinstance(reply, Refuse):
             error = {"code": reply.status, "message": reply.message, "status": "INVALID_ARGUMENT"}
             return self._send(reply.status, json.dumps({"error": error}))
         if "messages" in body:
             choices = [{"index": 0, "delta": {"content": reply.text}, "finish_reason": "stop"}]
             return self._send(200, f"data: {json.dumps({'choices': choices})}\n\ndata: [DONE]\n\n")
-        fresh = 100 + next(model.numbers)
+        fresh = 100 + number
         if isinstance(reply, Large):
             fresh, reply = reply.tokens, reply.reply
         if isinstance(reply, Shell):

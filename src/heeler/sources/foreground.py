@@ -11,8 +11,6 @@ from heeler.sources import processes
 
 SHELLS = frozenset(["sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "ash", "csh", "tcsh", "nu", "pwsh", "xonsh"])
 _LAUNCHERS = re.compile(r"node(js)?|bun|deno|[Pp]ython[\d.]*|ruby|perl|env|sudo|nice|nohup|time")
-# Where the kernel holds a process that waits for something other than its terminal.
-_OTHER_WAITS = ("do_wait", "nanosleep", "pipe_", "sigsuspend")
 
 
 class Job(NamedTuple):
@@ -60,19 +58,6 @@ def is_shell_at_rest(words: list[str]) -> bool:
         return False
     arguments = re.sub(r" --(rcfile|init-file) \S+", "", " ".join(words)).split()[1:]
     return all(word.startswith("--") or (word.startswith("-") and "c" not in word) for word in arguments)
-
-
-def may_be_reading(running: Job) -> bool:
-    """False only where the system says that no member can be waiting for a key."""
-    for pid in running.commands:
-        try:
-            with open(f"/proc/{pid}/wchan") as stream:
-                waits_in = stream.read()
-        except OSError:
-            return True
-        if not any(name in waits_in for name in _OTHER_WAITS):
-            return True
-    return False
 
 
 def ancestors(pid: int) -> list[int]:

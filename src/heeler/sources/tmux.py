@@ -76,19 +76,21 @@ class Server:
         # A window that is linked into two sessions is listed twice.
         return list({row[0]: _pane(row, typed) for row in rows if len(row) > 1}.values())
 
-    def capture(self, panes: list[str]) -> dict[str, Shot]:
+    def capture(self, panes: list[Pane]) -> dict[str, Shot]:
         """A pane that has just closed is left out, and so may be those after it."""
         shots = {}
         head = f"{self._mark}shot{self._format(_SHOT + ' pane_title pane_start_command')}{self._mark}"
         for start in range(0, len(panes), CAPTURES_A_CALL):
             commands = []
             for pane in panes[start : start + CAPTURES_A_CALL]:
-                commands += ["display-message", "-p", "-t", pane, head, ";", "capture-pane", "-pJ", "-t", pane, ";"]
+                # tmux's note on a dead pane scrolls the first line out of sight.
+                commands += ["display-message", "-p", "-t", pane.id, head, ";"]
+                commands += ["capture-pane", "-pJ", "-S", "-1" if pane.dead else "0", "-t", pane.id, ";"]
             for answer in self._run(commands[:-1]).stdout.split(f"{self._mark}shot")[1:]:
-                pane, x, y, history, alternate, session, window, index, *rest, text = answer.split(self._mark)
+                name, x, y, history, alternate, session, window, index, *rest, text = answer.split(self._mark)
                 if x and len(text) > 1:
                     place = f"{session}:{window}.{index}"
-                    shots[pane] = Shot(text[1:], int(x), int(y), int(history), alternate == "1", place, *rest)
+                    shots[name] = Shot(text[1:], int(x), int(y), int(history), alternate == "1", place, *rest)
         return shots
 
     def _format(self, names: str) -> str:

@@ -44,6 +44,8 @@ def _decide(session: Session, arrival: Arrival) -> None:
         _ask(session, arrival)
     elif state == "background":
         close_turn(session, arrival._replace(event=event | {"background": [event.get("text", "a task")]}), Turn.STOPPED)
+    elif state == "failed" and event.get("ended") and not event.get("limit"):
+        close_turn(session, arrival, Turn.INTERRUPTED)  # it is the program that failed, not a turn
     elif state in _CLOSES:
         close_turn(session, arrival, _CLOSES[state])
     elif state == "prompt":
@@ -53,7 +55,7 @@ def _decide(session: Session, arrival: Arrival) -> None:
         session.turn = Turn.INTERRUPTED if event.get("ended") else Turn.NONE
         screen.rest = str(event.get("text", ""))
     if event.get("ended"):
-        session.ending, session.ended_by = event | {"by_user": True}, arrival.cause
+        session.ending, session.ended_by = event | {"by_user": True, "error": state == "failed"}, arrival.cause
 
 
 def _add_to_hooks(session: Session, arrival: Arrival, before: str | None) -> None:

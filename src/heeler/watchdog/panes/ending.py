@@ -23,8 +23,10 @@ def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Read
         return replace(left, state="done", text="", rule="", row=None, line="")
     if run.had_input and run.reading.state not in AT_WORK:
         return replace(run.reading, state="done" if run.reading.state in ("done", "background") else "idle", text="")
-    if left.state in ("failed", "interrupted"):
+    if left.state == "interrupted":
         return left
+    if left.state == "failed":
+        return replace(left, text=f"{name} ended on an error: {left.text}")
     if run.had_input and not by_person:
         return replace(left, state="failed", text=f"{name} exited in the middle of a turn")
     if run.had_input or (pane is None and by_person):

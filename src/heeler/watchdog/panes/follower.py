@@ -73,7 +73,7 @@ class Follower:
         self.shot, self._captured = shot, captured
         if pane.dead and self.run:
             return
-        view = self._view(shot, job)
+        view = self._view(shot)
         chosen = choosing.choose(setup.presets, setup.forced, job, view, shot.alternate and not pane.dead)
         if self.run and not _goes_on(self.run, chosen, job):
             self.finish(closed=False)
@@ -128,7 +128,7 @@ class Follower:
         grown = self.shot.history + self.shot.cursor_y - self._prompt_row if self._prompt_row is not None else 0
         at_prompt = not closed and not self.pane.dead
         view = View(self.shot.text, width=self.pane.width)
-        left = reading.read_ending(run.preset, view, grown if grown > 0 else self.pane.height, at_prompt)
+        left = reading.read_ending(run.preset, view, grown if grown > 0 else self.pane.height + 1, at_prompt)
         by_person = time.time() - max(self._typed, typed_anywhere) < JUST_NOW
         last = ending.outcome(run, left, None if closed else self.pane, by_person)
         # A command's end is news to whoever has left, as a headless run's is.
@@ -178,7 +178,7 @@ class Follower:
     def _frame(self) -> Json:
         return {"pane": self.pane.id, "place": self.shot and preview(self.shot.place), "watcher": self._setup.watcher}
 
-    def _view(self, shot: Shot, job: Job) -> View:
+    def _view(self, shot: Shot) -> View:
         text = shot.text.rstrip()
         blank = shot.text[len(text) :].count("\n") - 1
         below = shot.cursor_y - (self.pane.height - 1 - blank)
@@ -187,8 +187,7 @@ class Follower:
         mark = f"{shot.history + shot.cursor_y - below} {text[-200:]}"
         if view.inline:
             self._asked_inline = mark
-        is_line = text.endswith((":", "]", ")", "?")) and below > 0 and not shot.alternate
-        return replace(view, answered=is_line and (mark == self._asked_inline or not foreground.may_be_reading(job)))
+        return replace(view, answered=below > 0 and mark == self._asked_inline and not shot.alternate)
 
 
 def _goes_on(run: Run, chosen: Preset | str, job: Job) -> bool:

@@ -7,16 +7,15 @@ from contextlib import closing
 
 from heeler.config.layers import Config
 from heeler.errors import HeelerError
-from heeler.judge import stall
 from heeler.sources.tmux import Gone
-from heeler.watchdog import progress
 from heeler.watchdog.locks import Busy
 from heeler.watchdog.loop import LAST_WORDS
-from heeler.watchdog.panes.watch import INTERVAL, Watch
+from heeler.watchdog.panes.watch import Watch
 from heeler.watchdog.responder import Responder
+from heeler.watchdog.schedule import Schedule
 from heeler.watchdog.step import Judged, Stepper
 
-SLOWEST_STEP = 15.0
+STATES_KEPT = 2000
 
 
 class PaneLoop:
@@ -26,8 +25,10 @@ class PaneLoop:
         self._watch, self._announce, self._complain = watch, announce, complain
         self._stepper = Stepper(config, patience=0.05)
         self._responder = Responder(config, complain)
-        self._judged: dict[str, Judged] = {}
-        self._due: dict[str, float] = {}
+        self._schedule = Schedule()
+        self._pending: set[str] = set()
+        self._sizes: dict[str, int] = {}
+        self._states: dict[str, tuple[str, str]] = {}
         self._fault = ""
 
     def run(self, ready: Callable[[], None]) -> None:
@@ -38,6 +39,7 @@ class PaneLoop:
                     self._cycle()
                     time.sleep(self._watch.pause)
             finally:
+                self._schedule.save_all()
                 self._responder.finish(LAST_WORDS)
 
     def _cycle(self) -> None:
@@ -53,37 +55,30 @@ class PaneLoop:
         if fault and fault != self._fault:
             self._complain(fault)
         self._fault = fault
-        self._due |= dict.fromkeys(self._watch.take_written(), 0.0)
-        for log in [log for log, due in self._due.items() if due <= time.monotonic()]:
+        runs = self._watch.runs
+        # Hooks write to some of these logs too.
+        grown = {log for log in runs if os.path.exists(log) and os.path.getsize(log) != self._sizes.get(log)}
+        due, self._pending = {*self._pending, *self._watch.take_written(), *grown}, set()
+        self._sizes = {log: size for log, size in self._sizes.items() if log in runs}
+        for log in due | set(self._schedule.take_due(time.monotonic())):
             try:
                 self._step(log)
             except (Busy, OSError):
-                self._judged.pop(log, None)
+                self._schedule.drop(log)
+                self._pending.add(log)
         self._responder.ping()
 
     def _step(self, log: str) -> None:
-        before = self._judged.pop(log, None)
         if not os.path.exists(log):
-            del self._due[log]
+            self._schedule.drop(log)
             return
-        judged = self._stepper.step(before.progress if before else progress.load(log))
-        verdict = judged.verdict
-        if before is None or (before.verdict.status, before.verdict.action) != (verdict.status, verdict.action):
+        judged = self._stepper.step(self._schedule.progress_of(log))
+        self._sizes[log] = judged.progress.tail.offset
+        state = (judged.verdict.status, judged.verdict.action)
+        if self._states.pop(log, None) != state:
             self._announce(judged)
+        self._states[log] = state
+        if len(self._states) > STATES_KEPT:
+            del self._states[next(iter(self._states))]
         self._responder.consider(judged)
-        owes = self._responder.expects_more(judged)
-        if owes or log in self._watch.runs:
-            self._judged[log] = judged
-            self._due[log] = time.monotonic() + (INTERVAL if owes else _time_to_next_step(judged))
-        else:
-            progress.save(judged.progress)
-            del self._due[log]
-
-
-def _time_to_next_step(judged: Judged) -> float:
-    session = judged.progress.session
-    if not session.screen.decides or judged.now is None or session.active is None:
-        return INTERVAL  # others write to its log
-    quiet = judged.now.since(session.active)
-    deadlines = (stall.limit(session), session.rules.stall_alerts_after)
-    return min([SLOWEST_STEP, *(deadline - quiet for deadline in deadlines if deadline > quiet)])
+        self._schedule.keep(judged, owes_more=self._responder.expects_more(judged))

@@ -83,7 +83,7 @@ class Watch:
         stale = {pane.id: one for key, pane in panes.items() if (one := self.followers[key]).needs_capture(pane)}
         if stale:
             began = time.time()
-            shots, groups = self.server.capture(list(stale)), foreground.groups()
+            shots, groups = self.server.capture([one.pane for one in stale.values()]), foreground.groups()
             for pane, shot in shots.items():
                 stale[pane].see(shot, groups, began)
         self._join()
