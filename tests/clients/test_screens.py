@@ -101,6 +101,7 @@ def test_dialog_of_an_unknown_release_falls_to_the_general_rules(name):
         "Apply 3 migrations? [y/N] ",
         "Proceed ([y]/n)? ",
         "Ok to proceed? (y) ",
+        "Listening on :80\nReload? (y/n) ",
         "Are you sure you want to continue connecting (yes/no/[fingerprint])? ",
         "Stage this hunk [y,n,q,a,d,e,?]? ",
         "[sudo] password for dev: ",

@@ -8,7 +8,7 @@ import pytest
 from tests.support.agents import Terminal
 from tests.support.gemini import Gemini, GeminiModel
 from tests.support.machine import eventually
-from tests.support.model import Hang, Large, Refuse, Say, Shell
+from tests.support.model import Hang, Large, Refuse, Say, Shell, Tool
 
 
 @pytest.fixture
@@ -31,16 +31,24 @@ def runs(machine):
 def test_session_is_recorded_once_with_exact_tokens(machine, model, gemini):
     (machine.project / "app.py").write_text("broken\n")
     edit = gemini.edit("app.py", "broken", "mended")
-    model.main = [gemini.read("app.py"), Shell("echo boom; exit 3"), edit, gemini.read("gone"), Say("Over.")]
+    model.main = [
+        gemini.read("app.py"),
+        Shell("echo boom; exit 3"),
+        edit,
+        gemini.read("gone"),
+        Tool("read_file", {}),
+        Say("Over."),
+    ]
     assert machine.run(*gemini.headless()).returncode == 0
     row = machine.row()
-    assert [row[name] for name in ("agent", "status", "calls", "incidents")] == ["gemini", "COMPLETE", 4, []]
+    assert [row[name] for name in ("agent", "status", "calls", "incidents")] == ["gemini", "COMPLETE", 5, []]
     assert row["tokens"] == dict(model.tokens)
     results = machine.events("result")
     assert [(result["error"], result.get("exit")) for result in results] == [
         (False, None),
         (True, 3),
         (False, None),
+        (True, None),
         (True, None),
     ]
     assert [result["id"] for result in results] == [call["id"] for call in machine.events("call")]
@@ -127,4 +135,4 @@ def test_question_approval_escape_and_error_by_hooks_alone(machine, model, gemin
 
     model.main = [Refuse(400, "the model is on strike")]
     ask("third")
-    machine.wait_for("FAILED")
+    assert "on strike" in machine.wait_for("FAILED")["reason"]

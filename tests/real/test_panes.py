@@ -48,7 +48,7 @@ def test_screen_alone_tells_each_state(machine, client, columns):
     assert (row["agent"], "touch started" in row["reason"]) == (client.name, True), row["reason"]
     panes.press_until("Enter", (machine.project / "started").exists)
     watcher.wait_for("OK")
-    eventually(lambda: machine.events("screen")[-1]["state"] == "running" or print(panes.screen()), 20)
+    eventually(lambda: machine.events("screen")[-1]["state"] == "running")
     (machine.project / "go").touch()
     watcher.wait_for("COMPLETE")
     panes.wait_for("Go on? (y/n)")
@@ -58,8 +58,7 @@ def test_screen_alone_tells_each_state(machine, client, columns):
     ask(panes, model, "second")
     watcher.wait_for("STALL")
     panes.press("Escape")
-    eventually(lambda: watcher.statuses(panes.pane)[-1] in ("IDLE", "COMPLETE"))
-    assert watcher.statuses(panes.pane)[-1] == "IDLE", panes.screen()
+    watcher.wait_for("IDLE")
 
     model.main = [Refuse(402 if client.name == "claude-code" else 400, "the model is on strike")]
     ask(panes, model, "third")

@@ -65,6 +65,6 @@ class Watcher:
         except AssertionError as error:
             seen = [(row["pane"], row["status"], row["reason"]) for row in self.rows]
             screen = self.panes.machine.run("tmux", "-u", "-S", self.panes.socket, "capture-pane", "-pt", pane).stdout
-            pytest.fail(f"never {status} ({error}): {seen}\n{screen}\n{self.panes.machine.events()[-6:]}")
+            pytest.fail(f"never {status} ({error}): {seen}\n{screen.strip()}\n{self.panes.machine.events()[-6:]}")
         self._passed[pane] = self.statuses(pane).index(status, self._passed.get(pane, 0)) + 1
         return [row for row in self.rows if row["pane"] == pane][self._passed[pane] - 1]

@@ -114,6 +114,8 @@ class Server:
 
 def _pane(row: list[str], typed: dict[str, int]) -> Pane:
     pane, pid, server, started, window, activity, dead, status, signal, width, height = row
+    if dead == "1" and not status and not signal:
+        status, signal = _unreaped(pid)
     return Pane(
         pane,
         int(pid),
@@ -127,3 +129,14 @@ def _pane(row: list[str], typed: dict[str, int]) -> Pane:
         int(width),
         int(height),
     )
+
+
+def _unreaped(pid: str) -> tuple[str, str]:
+    """The status and signal of a zombie. tmux 3.3 now and then misses a death until the next one."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as stream:
+            fields = stream.read().rpartition(b") ")[2].split()
+        code = os.waitstatus_to_exitcode(int(fields[49])) if fields[0] == b"Z" else None
+    except (OSError, LookupError, ValueError):
+        code = None
+    return ("", "") if code is None else ("", str(-code)) if code < 0 else (str(code), "")

@@ -16,7 +16,8 @@ NO_RESPONSE = "[no response text]"
 def translate(payload: Json) -> list[Event]:
     match payload.get("hook_event_name"):
         case "SessionStart":
-            return [event("start")]
+            resumed = payload.get("source") == "resume"
+            return [event("start", transcript=_continued(as_text(payload.get("transcript_path"))) if resumed else None)]
         case "BeforeAgent":
             return [events.prompt(as_text(payload.get("prompt")))]
         case "BeforeTool":
@@ -75,8 +76,18 @@ def _question(payload: Json) -> Event:
 def _stop(payload: Json) -> Event:
     said = as_text(payload.get("prompt_response"))
     if said == NO_RESPONSE:
-        return event("failure", text="the model gave no response; its window may say why", vague=True)
+        return events.stop("", unsure=True)  # an API error looks the same; the transcript tells them apart
     return lifecycle.stop(payload | {"last_assistant_message": said})
+
+
+def _continued(stated: str) -> str:
+    """A resumed session names a new transcript, and goes on in its old one. Both end in the session's id."""
+    folder, name = os.path.split(stated)
+    try:
+        others = [os.path.join(folder, other) for other in os.listdir(folder) if other.endswith(name[-15:])]
+        return max(others, key=os.path.getsize, default="")[:4096]
+    except OSError:
+        return ""
 
 
 def _has_terminal() -> bool:

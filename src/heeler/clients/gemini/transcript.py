@@ -9,6 +9,8 @@ from heeler.log import events
 from heeler.log.events import Event, Json, as_name, as_object, as_objects, as_text, count, event
 
 TOLD_KEPT = 400
+# A call with invalid arguments, or to an unknown tool, fires no hook.
+_NEVER_RUN = ("params ", "params/", 'Tool "')
 _NOT_PROMPTS = ("<session_context>", "System: ", "/")
 
 
@@ -45,6 +47,9 @@ class Transcript:
                 calls = as_objects(record.get("toolCalls"))
                 self.last_text = None if calls else events.stop(text, key=f"stop:{message}")
                 return _usage(record) + [happened for call in calls for happened in _call(call, message)]
+            case "info" if text.startswith("Request cancelled"):  # no hook reports Esc
+                self.last_text = None
+                return [event("interrupt", key=f"interrupt:{message}")]
             case "error" if "API Error" in text:
                 self.last_text = None
                 return [events.failure(text, at) | {"key": f"failure:{message}"}]
@@ -74,12 +79,15 @@ def _usage(record: Json) -> list[Event]:
 
 def _call(call: Json, message: str) -> list[Event]:
     call_id, tool = as_name(call.get("id")), as_name(call.get("name"))
-    found = [events.call(call_id, tool, call.get("args")) | {"batch": message}]
+    made = events.call(call_id, tool, call.get("args")) | {"batch": message}
+    # The hooks' calls have no ids to match these by. Others than polls are held until their result, and go as it does.
+    found = [made | {"stand_in": True} if made["effect"] == "poll" else made]
     for part in as_objects(call.get("result"))[:1]:
         response = as_object(as_object(part.get("functionResponse")).get("response"))
-        found.append(tool_result(call_id, tool, as_text(response.get("output")), as_text(response.get("error"))))
-    # The hooks' calls have no ids to match these by.
-    return [happened | {"stand_in": True} for happened in found]
+        error = as_text(response.get("error"))
+        result = tool_result(call_id, tool, as_text(response.get("output")), error)
+        found.append(result if error.startswith(_NEVER_RUN) else result | {"stand_in": True})
+    return found
 
 
 def new_reader() -> Transcript:

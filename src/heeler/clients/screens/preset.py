@@ -58,10 +58,12 @@ def load() -> dict[str, Preset]:
     }
     presets = own | {name: preset for name, preset in shipped.items() if name not in own}
     general = presets.pop("general")
+    fallbacks = tuple(replace(rule, general=True) for rule in general.rules)
     return {
         name: replace(
             preset,
-            rules=preset.rules + tuple(replace(rule, general=True) for rule in general.rules),
+            # A server may ask a question too.
+            rules=tuple(sorted(preset.rules + fallbacks, key=lambda rule: rule.state == "serving")),
             noise=preset.noise + general.noise,
             chrome=preset.chrome + general.chrome,
             # With no input box to go by, whatever runs is at work.

@@ -12,7 +12,7 @@ from heeler.log.redact import preview
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """Its words are redacted. The state is `prompt` at an input box of which no rule says more, or empty if unknown."""
+    """Its words are redacted. Where no rule matches, the state is `prompt` at an input box, or `unknown`."""
 
     state: str
     rule: str = ""
@@ -28,7 +28,7 @@ class Reading:
 def read(preset: Preset, view: View) -> Reading:
     lines = view.lines()
     parts = regions.split(preset, view, lines)
-    return _first_match(preset, view, lines, parts, "prompt" if "footer" in parts else preset.otherwise)
+    return _first_match(preset, view, lines, parts, "prompt" if "footer" in parts else preset.otherwise or "unknown")
 
 
 def read_ending(preset: Preset, view: View, rows: int, prompt: bool) -> Reading:

@@ -23,10 +23,16 @@ def _screen(session: Session, arrival: Arrival) -> None:
     same = (before.get("state"), before.get("text")) == (event["state"], event.get("text"))
     if not screen.decides:
         _add_to_hooks(session, arrival, before.get("state"))
-    elif session.ending is None or session.ending["kind"] == "unwatched":
+    elif _may_go_on(session, arrival):
         session.ending, screen.rest = None, ""
         if not (same and resumed and session.turn in (Turn.FAILED, Turn.STOPPED)):
             _decide(session, arrival)
+
+
+def _may_go_on(session: Session, arrival: Arrival) -> bool:
+    """A pane's end counts once, however often it is seen."""
+    ended_by = session.ending and session.ending["kind"]
+    return ended_by in (None, "unwatched") or (ended_by == "screen" and not arrival.event.get("ended"))
 
 
 def _decide(session: Session, arrival: Arrival) -> None:
@@ -34,7 +40,9 @@ def _decide(session: Session, arrival: Arrival) -> None:
     state = event["state"]
     mark_alive(session, arrival)
     session.questions.clear()
-    if "pause" in event:
+    if state in ("interrupted", "failed"):
+        screen.pauses = []  # a hang that ended so is no cadence
+    elif "pause" in event:
         screen.pauses = [*screen.pauses[1 - PAUSES_KEPT :], float(event["pause"])]
     usual = CADENCE_FACTOR * max(screen.pauses, default=0.0)
     screen.patience = max(usual, session.rules.tool_timeout if state == "running" else 0.0)
@@ -67,7 +75,8 @@ def _add_to_hooks(session: Session, arrival: Arrival, before: str | None) -> Non
         return
     patience = 0.0 if before == "blocked" else DRAWN_WITHIN
     for actor, question in list(session.questions.items()):
-        if actor == ASKER or (arrival.at and question.asked and arrival.at.since(question.asked) > patience):
+        older = arrival.at and question.asked and arrival.at.since(question.asked) > patience
+        if actor == ASKER or (older and state != "unknown"):
             del session.questions[actor]
             mark_alive(session, arrival)
     # An error that was there before the turn began says nothing of it.
@@ -75,8 +84,6 @@ def _add_to_hooks(session: Session, arrival: Arrival, before: str | None) -> Non
     if state in ("failed", "interrupted") and seen_at_work and session.turn is Turn.OPEN:
         mark_alive(session, arrival)
         close_turn(session, arrival, _CLOSES[state])
-    elif state == "failed" and session.turn is Turn.FAILED and session.closing.get("vague"):
-        session.closing = arrival.event
 
 
 def _ask(session: Session, arrival: Arrival) -> None:

@@ -22,7 +22,8 @@ def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Read
     if pane and pane.status == 0:
         return replace(left, state="done", text="", rule="", row=None, line="")
     if run.had_input and run.reading.state not in AT_WORK:
-        return replace(run.reading, state="done" if run.reading.state in ("done", "background") else "idle", text="")
+        done = run.reading.state in ("done", "background")
+        return replace(left, state="done" if done else "idle", text=f"{name} has exited")
     if left.state == "interrupted":
         return left
     if left.state == "failed":
@@ -31,6 +32,7 @@ def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Read
         return replace(left, state="failed", text=f"{name} exited in the middle of a turn")
     if run.had_input or (pane is None and by_person):
         return replace(left, state="interrupted")
-    if pane is None:
-        return replace(left, state="idle", text="its pane closed, and with it the exit status")
-    return replace(left, state="idle" if run.reading.state in ("serving", "idle", "") else "done")
+    if pane is None or pane.dead:
+        return replace(left, state="idle", text=f"{name} has exited, and tmux kept no exit status")
+    rested = run.reading.state in ("serving", "idle", "unknown", "")
+    return replace(left, state="idle" if rested else "done", text=f"{name} has exited")

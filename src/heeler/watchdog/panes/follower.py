@@ -23,6 +23,8 @@ from heeler.watchdog.panes.run import Run
 # A command is no session before it has run this long, nor while a person has typed in its window as lately.
 SHORTEST_RUN = 1.5
 LEFT_ALONE = 10.0
+# An agent that is starting shows nothing that a rule knows.
+STARTS_WITHIN = 15.0
 JUST_NOW = 5.0
 TYPING_EVERY = 20.0
 
@@ -109,7 +111,8 @@ class Follower:
                 self.last_log = ""
         elif self.pane.dead:
             # tmux learns the status a moment after the pane's last output.
-            if self.pane.status is not None or self.pane.signal or self._setup.once:
+            known = self.pane.status is not None or self.pane.signal
+            if known or self._setup.once or time.time() - self.pane.activity > JUST_NOW:
                 self.finish(closed=False)
                 self._over = True
         elif run.log or self._is_worth_a_session(run, now):
@@ -151,7 +154,7 @@ class Follower:
         if not run.reading.state:
             return False
         if self._setup.once or run.is_agent:
-            return True
+            return self._setup.once or run.reading.state != "unknown" or now - run.first_seen >= STARTS_WITHIN
         lasts = run.reading.state == "blocked" or now - run.first_seen >= SHORTEST_RUN
         return lasts and run.reading.state != "idle" and time.time() - self._typed >= LEFT_ALONE
 

@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass, field
 
+from heeler import home
 from heeler.log import store
 from heeler.log.events import Json, as_object
 from heeler.log.moment import parse_time
@@ -18,6 +19,7 @@ PREFIX = "tmux-"
 HISTORY = ("incident", "recovered", "alert", "mute")
 # A pane's program may outlive the session that it reported, as a script around an agent does.
 OUTLIVES = 10.0
+RELIST = 3.0
 
 
 @dataclass(slots=True)
@@ -50,13 +52,22 @@ class Reporter:
 class Reporters:
     def __init__(self) -> None:
         self.known: dict[str, Reporter] = {}
+        self._live: list[Reporter] = []
+        self._listed: object = None
 
     def refresh(self, since: float) -> None:
-        logs = [log for log in catalog.logs(time.time() - since + 1) if not os.path.basename(log).startswith(PREFIX)]
-        self.known = {log: self.known.get(log) or Reporter(Tail(log)) for log in logs}
-        for reporter in self.known.values():
-            if reporter.tail.changed():
-                reporter.catch_up()
+        """A new log is seen at once, and an old one that is resumed within a few seconds."""
+        folder = home.path("sessions")
+        listed = (os.path.isdir(folder) and os.stat(folder).st_mtime_ns, time.monotonic() // RELIST, since)
+        if listed != self._listed:
+            logs = [
+                log for log in catalog.logs(time.time() - since + 1) if not os.path.basename(log).startswith(PREFIX)
+            ]
+            self.known = {log: self.known.get(log) or Reporter(Tail(log)) for log in logs}
+            self._live, self._listed = list(self.known.values()), listed
+        for reporter in self._live:
+            reporter.catch_up()
+        self._live = [reporter for reporter in self._live if not reporter.ended]
 
     def is_long_over(self, log: str) -> bool:
         ended = self.known[log].ended if log in self.known else None
@@ -68,7 +79,7 @@ class Reporters:
             found = [one for one in self.known.values() if one.about.get("pane") == pane.id]
             found = [one for one in found if one.started >= pane.server_started]
             return max(found, key=lambda one: one.started, default=None)
-        found = [one for one in self.known.values() if group in one.ancestors and not one.ended and not _is_adrift(one)]
+        found = [one for one in self._live if group in one.ancestors and not _is_adrift(one)]
         return max(found, key=lambda one: (-len(one.ancestors), one.started), default=None)
 
     def by_folder(self, agent: str, shot: Shot, born: float, alone: bool) -> Reporter | None:
@@ -76,8 +87,8 @@ class Reporters:
         shown = "".join(shot.text.split())
         found = [
             one
-            for one in self.known.values()
-            if _is_adrift(one) and not one.ended and one.about.get("agent") == agent and one.started >= born - 1
+            for one in self._live
+            if _is_adrift(one) and one.about.get("agent") == agent and one.started >= born - 1
             if os.path.realpath(str(one.about.get("cwd"))) == shot.cwd and one.about.get("interactive") is not False
             if alone or (one.prompt and "".join(one.prompt.split())[:40] in shown)
         ]

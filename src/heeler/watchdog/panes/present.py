@@ -56,9 +56,8 @@ def _watched(stepper: Stepper, follower: Follower, log: str) -> Judged | None:
 
 def _at_rest(follower: Follower) -> list[Event]:
     assert follower.shot
-    run, shot = follower.run, follower.shot
-    text = "its screen matches no rule" if run else follower.rest
+    shot = follower.shot
     return [
-        event("start", session=follower.stem, agent=run.preset.name if run else "none", cwd=shot.cwd),
-        event("screen", state="idle", text=text, pane=follower.pane.id, place=shot.place),
+        event("start", session=follower.stem, agent="none", cwd=shot.cwd),
+        event("screen", state="idle", text=follower.rest, pane=follower.pane.id, place=shot.place),
     ]

@@ -14,6 +14,7 @@ from heeler.log.fingerprint import mask
 # A screen is caught half drawn now and then, so a new state must show twice, this far apart.
 SETTLE = 0.3
 FINGERPRINTS_KEPT = 64
+RESTS = {"serving": "a server or watcher that waits for work", "unknown": "its screen matches no rule of its preset"}
 
 
 @dataclass(slots=True)
@@ -35,6 +36,7 @@ class Run:
     reading: Reading = field(default_factory=lambda: Reading(""))
     unsettled: tuple[str, float] | None = None
     seen: deque[str] = field(default_factory=lambda: deque(maxlen=FINGERPRINTS_KEPT))
+    done_at: str = ""
     changed: float = 0.0
     pause: float = 0.0
     told: str = ""
@@ -53,9 +55,12 @@ class Run:
             if self.reading.state == "working":
                 self.pause = max(self.pause, now - self.changed)
             self.changed = now
-        if not reading.state or (self.reading.state == "serving" and reading.state == "working"):
+        if self.reading.state == "serving" and reading.state == "working":
             self.unsettled = None
             return
+        # Esc before any output takes the prompt back, and shows the end of the turn before.
+        if reading.state == "done" and self.reading.state in (*AT_WORK, "interrupted") and fingerprint == self.done_at:
+            reading = replace(reading, state="interrupted")
         if (gist := _gist(reading)) != _gist(self.reading):
             if self.unsettled is None or self.unsettled[0] != gist:
                 self.unsettled = (gist, now)
@@ -63,10 +68,12 @@ class Run:
                 return
             self.changed = now
         self.reading, self.unsettled = reading, None
+        self.done_at = fingerprint if reading.state == "done" else self.done_at
 
     def news(self, frame: Json, now: float, every: float) -> list[Event]:
         """A new state at once; mere progress only as often as it takes to keep a stall off."""
-        progressed = self.reading.state in AT_WORK and not self.joined and self.changed > self.told_change
+        at_work = self.reading.state in AT_WORK and self.unsettled is None
+        progressed = at_work and not self.joined and self.changed > self.told_change
         if not self.reading.state or (
             _gist(self.reading) == self.told and not (progressed and now - self.told_change >= every)
         ):
@@ -76,13 +83,11 @@ class Run:
         return [self.describe(self.reading, frame) | _given(age=age, pause=round(pause, 1))]
 
     def describe(self, reading: Reading, frame: Json) -> Event:
-        if reading.state == "serving":
-            reading = replace(reading, text="a server or watcher that waits for work")
         limit = events.failure(reading.text, time.time()) if reading.state == "failed" else {}
         return event(
             "screen",
             state=reading.state,
-            text=reading.text,
+            text=reading.text or RESTS.get(reading.state),
             preset=self.preset.name,
             rule=reading.rule,
             row=reading.row,
