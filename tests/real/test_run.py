@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.support.agents import Claude, Codex, Terminal
-from tests.support.machine import eventually
+from tests.support.machine import HEELER, eventually
 from tests.support.model import Hang, Refuse, Say, Shell
 from tests.support.running import run, summary_of, wrapped
 
@@ -122,3 +122,18 @@ def test_interactive_claude_works_and_may_sit_at_its_prompt(machine, model):
     terminal.press("/exit")
     terminal.press_until("Enter", lambda: "status=" in terminal.screen())
     assert (summary_of(machine)["status"], summary_of(machine)["session"]) == ("ok", session)
+
+
+def test_an_agent_that_lingers_after_its_answer_is_ended_and_ok(machine, model):
+    command = Claude(machine, model).headless()
+    (machine.bin / "claude").rename(machine.bin / "real")
+    (machine.bin / "claude").write_text('#!/bin/sh\nreal "$@"\nsleep 999\n')
+    (machine.bin / "claude").chmod(0o755)
+    assert "lingered" in run(machine, "--stall-timeout 8", command, 0)[1]["reason"]
+
+
+def test_a_pause_halts_claude_and_the_run_is_blocked(machine, model, claude):
+    model.main = [Shell(f"{HEELER} pause $HEELER_RUN"), Shell("touch too-late")]
+    _, summary = run(machine, "", claude.headless(), 4)
+    assert summary["exit_code"] == 0 and not (machine.project / "too-late").exists()
+    assert f"--resume {summary['conversation']}" in machine.heeler("resume", summary["session"]).stderr

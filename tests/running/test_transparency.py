@@ -4,6 +4,7 @@ import re
 import shlex
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -148,3 +149,15 @@ def test_a_keyboard_without_a_screen_is_the_commands(machine):
     terminal.press("abc", "Enter")
     terminal.wait_for("ABC")
     terminal.wait_for("status=ok")
+
+
+def test_time_spent_suspended_is_no_stall(machine):
+    process = machine.start(*wrapped("--stall-timeout 3", "echo up; read x"), stdin=subprocess.PIPE)
+    process.stdout.readline()
+    eventually(lambda: machine.events("output"))
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(3.5)
+    process.send_signal(signal.SIGCONT)
+    eventually(lambda: any(told["sign"] == "continued" for told in machine.events("life")))
+    process.communicate("\n")
+    assert process.returncode == 0

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from heeler import home
 from heeler.config import layers, values
 from heeler.errors import HeelerError
+from heeler.log.events import Json
 from heeler.views import summary
 from heeler.views.text import printable
 from heeler.watchdog.running.plan import Plan
@@ -59,6 +60,10 @@ def usual_request(arguments: list[str]) -> Request | None:
 
 def carry_out(asked: Request) -> int:
     """Returns the exit code."""
+    return int(summary_of(asked)["heeler_exit_code"])
+
+
+def summary_of(asked: Request) -> Json:
     plan = Plan(
         asked.words,
         asked.label,
@@ -84,7 +89,7 @@ def carry_out(asked: Request) -> int:
     return _report(run, stem)
 
 
-def _report(run: Run, stem: str) -> int:
+def _report(run: Run, stem: str) -> Json:
     summed_up = summary.summary(run, stem, time.monotonic() - run.began)
     if run.left_line_open:
         _write("\n")
@@ -98,7 +103,7 @@ def _report(run: Run, stem: str) -> int:
         _say(f"{summed_up['verdict']}: {summed_up['reason']}")
     run.journal.close()
     _say("status={status} exit={exit_code} duration={duration_s:.1f}s ".format(**summed_up) + f"trace={stem}.html")
-    return int(summed_up["heeler_exit_code"])
+    return summed_up
 
 
 def _given(flag: str, text: str, parse: Callable[[str], T]) -> T:
@@ -144,6 +149,7 @@ def _say(text: str) -> None:
 def _write(text: str) -> None:
     """Unbuffered, so that a closed pipe does not change the exit code as the interpreter leaves."""
     try:
-        os.write(sys.stderr.fileno(), text.encode("utf-8", "replace"))
+        if sys.stderr:
+            os.write(sys.stderr.fileno(), text.encode("utf-8", "replace"))
     except OSError:
         pass

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 
 from heeler.judge.fold.output import DEFAULT_REPEATS
 from heeler.judge.verdict import Status
@@ -58,7 +57,8 @@ def summary(run: Run, stem: str, seconds: float) -> Json:
 
 def write(run: Run, stem: str, summed_up: Json) -> None:
     os.makedirs(os.path.dirname(stem), exist_ok=True)  # the command may have cleaned it away
-    shutil.copyfile(run.journal.judged.progress.log, f"{stem}.jsonl")
+    with open(run.journal.judged.progress.log, "rb") as log, open(f"{stem}.jsonl", "wb") as copy:
+        copy.writelines(log)
     for suffix, text in (("html", trace.page(run.journal.judged)), ("summary.json", json.dumps(summed_up, indent=2))):
         with open(f"{stem}.{suffix}", "w", encoding="utf-8", errors="replace") as stream:
             stream.write(text.rstrip("\n") + "\n")

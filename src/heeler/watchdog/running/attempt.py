@@ -35,6 +35,9 @@ class Attempt:
         journal = self._journal
         while not self._child.exited.wait(TICK) and not signals.is_overdue:
             self._child.family.reap()
+            if signals.was_suspended:  # Ctrl-Z, then fg: the time between is no silence of the command's
+                signals.was_suspended = False
+                journal.record(event("life", sign="continued"))
             if not journal.record(*self._news()) or signals.received:
                 continue
             self._find_agents()
@@ -47,7 +50,8 @@ class Attempt:
                 # A stale reading must not end a live command.
                 now = clock.now()
                 current = journal.record(*self._probe(), *self._meter.take())
-                if current and (verdict := reason_to_stop(journal.session, now)) and not self._child.exited.is_set():
+                verdict = reason_to_stop(journal.session, now)
+                if current and verdict and not (self._child.exited.is_set() or signals.was_suspended):
                     return Result(verdict)
             journal.alert()
         return Result()

@@ -1,0 +1,96 @@
+"""What action.yml runs: `heeler run` from the step's inputs, then the step's outputs and the job's summary."""
+
+import os
+import re
+import shlex
+import sys
+from html import escape
+
+from heeler.cli.running import Request, summary_of
+from heeler.clients.invocation import recognise
+from heeler.config import values
+from heeler.errors import HeelerError
+from heeler.log.events import Json
+from heeler.views.text import printable
+
+AS_TYPED = ("stall_timeout", "repeat_limit", "max_lines", "max_minutes", "max_tokens", "retry", "label", "trace_dir")
+# Quoted text, variables and plain words: nothing that joins, redirects or comments on commands.
+_ONE_COMMAND = r"""(?:'[^']*+'|"(?:[^"\\`$]|\\.|\$(?!\())*+"|\\.|[^'"\\`;&|<>()#\n])++"""
+
+
+def main() -> int:
+    try:
+        summed_up = summary_of(_request())
+    except HeelerError as fault:
+        print(f"::error title=heeler::{_as_data(str(fault))}")
+        return 2
+    _publish(summed_up, os.path.abspath(os.path.expanduser(_input("trace_dir") or Request.trace_dir)))
+    return int(summed_up["heeler_exit_code"])
+
+
+def _input(name: str) -> str:
+    return os.environ.get(f"INPUT_{name.upper()}", "").strip()
+
+
+def _request() -> Request:
+    if not _input("command"):
+        raise HeelerError("the input `command` is empty: give the command to run")
+    try:
+        require_diff = values.switch(_input("require_diff") or "false")
+    except ValueError as expected:
+        raise HeelerError(f"the input `require-diff` must be {expected}") from None
+    expected_files = [line.strip() for line in _input("expect_file").splitlines() if line.strip()]
+    given = {name: _input(name) for name in AS_TYPED if _input(name)}
+    return Request(_words(_input("command")), require_diff=require_diff, expect_file=expected_files, **given)
+
+
+def _words(script: str) -> list[str]:
+    """An agent that is the whole script runs with no shell around it, so that it can be retried."""
+    shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
+    try:
+        is_agent = re.fullmatch(_ONE_COMMAND, script, re.DOTALL) and recognise(shlex.split(script))
+    except ValueError:
+        is_agent = None
+    if not is_agent:
+        return [*shell, script]
+    import subprocess
+
+    expanded = subprocess.run([*shell, f"printf '%s\\0' {script}"], stdout=subprocess.PIPE)
+    return [*shell, script] if expanded.returncode else os.fsdecode(expanded.stdout).split("\0")[:-1]
+
+
+def _publish(summed_up: Json, folder: str) -> None:
+    stem = os.path.join(folder, summed_up["html"].removesuffix(".html"))
+    outputs = {
+        "status": summed_up["status"],
+        "exit-code": summed_up["heeler_exit_code"],
+        "reason": summed_up["reason"],
+        "trace": f"{stem}.html",
+        "summary": f"{stem}.summary.json",
+        "name": os.path.basename(stem),
+        "files": f"{stem}.*",
+    }
+    _append("GITHUB_OUTPUT", [f"{name}={printable(value)}" for name, value in outputs.items()])
+    # Markdown is not read inside <pre>, so an agent's words can make no link, image or mention.
+    facts = [summed_up["label"], summed_up["reason"], *(f"  {line}" for line in summed_up["last_calls"])]
+    quoted = "\n".join(escape(printable(fact)) for fact in facts if fact.strip())
+    tokens = sum(summed_up["tokens"].values())
+    figures = f"{summed_up['duration_s']:.1f} s, {len(summed_up['changed_files']):,} files changed"
+    figures += f", {tokens:,} tokens" * bool(tokens) + f". Trace: `{summed_up['html']}`"
+    _append("GITHUB_STEP_SUMMARY", [f"### heeler: {summed_up['status']}", "", f"<pre>{quoted}</pre>", "", figures, ""])
+    if summed_up["status"] != "ok":
+        print(f"\n::error title=heeler {summed_up['status']}::{_as_data(summed_up['reason'])}")
+
+
+def _append(variable: str, lines: list[str]) -> None:
+    if path := os.environ.get(variable):
+        with open(path, "a", encoding="utf-8", errors="replace") as stream:
+            stream.write("\n".join(lines) + "\n")
+
+
+def _as_data(text: str) -> str:
+    return printable(text).replace("%", "%25")
+
+
+if __name__ == "__main__":
+    sys.exit(main())
