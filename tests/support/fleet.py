@@ -60,6 +60,7 @@ class Edge:
         self.down = self.loses_answers = False
         self.open = threading.Event()
         self.open.set()
+        self.passing = threading.Lock()
         self._minutes = 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Line)
         self._server.edge = self
@@ -78,8 +79,9 @@ class Edge:
     def alerts_after_silence(self):
         """What two scheduled rounds send if no machine is heard of for an hour or more."""
         self._minutes += 60
-        for minute in (self._minutes, self._minutes + 1):
-            self.ask("/test/round", {"time": round((time.time() + minute * 60) * 1000)})
+        with self.passing:
+            for minute in (self._minutes, self._minutes + 1):
+                self.ask("/test/round", {"time": round((time.time() + minute * 60) * 1000)})
         sent, self.alerts = self.alerts, []
         return [(machine["event"], machine["host"]) for alert in sent for machine in alert["machines"]]
 
@@ -105,17 +107,22 @@ class _Line(BaseHTTPRequestHandler):
 
     def _pass_on(self, body):
         edge = self.server.edge
-        status, answer = 200, b""
         if self.path == "/alert":
             edge.alerts.append(json.loads(body))
-        elif edge.open.wait() and not edge.down:
-            status, answer = request(edge.worker + self.path, body, dict(self.headers))
+            return self._answer(200, b"")
+        edge.open.wait()
+        with edge.passing:
+            if edge.down:
+                return None
+            answer = request(edge.worker + self.path, body, dict(self.headers))
             if self.path == "/v1/sync":
                 edge.reports.append(json.loads(body))
-        if not (edge.down or edge.loses_answers):
-            try:
-                self.send_response(status)
-                self.end_headers()
-                self.wfile.write(answer)
-            except OSError:
-                pass  # the machine was killed
+        return None if edge.loses_answers else self._answer(*answer)
+
+    def _answer(self, status, body):
+        try:
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(body)
+        except OSError:
+            pass  # the machine was killed

@@ -8,10 +8,13 @@ CREATE TABLE machines (
   seen INTEGER NOT NULL,
   live INTEGER NOT NULL,     -- how many of its sessions are at work
   expected INTEGER,          -- when its next sync is due; NULL after a clean exit
+  watched INTEGER NOT NULL DEFAULT 0,  -- whether `expected` is set
   doubted INTEGER,           -- the round that first found it late
   reported INTEGER,          -- its `seen` when it was reported silent
   claimed INTEGER NOT NULL DEFAULT 0  -- the round that is sending its alert
 ) WITHOUT ROWID;
+-- Each CI job leaves a machine behind, and a round runs every minute.
+CREATE INDEX machines_to_check ON machines (machine) WHERE watched OR reported IS NOT NULL;
 
 CREATE TABLE sessions (
   session TEXT NOT NULL,

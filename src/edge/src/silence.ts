@@ -16,12 +16,14 @@ interface Change {
   reported: number | null;
 }
 
+const TO_CHECK = "SELECT machine FROM machines INDEXED BY machines_to_check WHERE (watched OR reported IS NOT NULL)";
 // It takes two rounds: after an outage of the Worker or of D1 every machine is late, and needs a minute to say so.
-const DOUBT = "UPDATE machines SET doubted = ?1 WHERE doubted IS NULL AND live > 0 AND expected + ?2 < ?1";
+const DOUBT = `
+  UPDATE machines SET doubted = ?1 WHERE machine IN (
+    ${TO_CHECK} AND doubted IS NULL AND live > 0 AND expected + ?2 < ?1)`;
 const CLAIM = `
   UPDATE machines SET claimed = ?1 WHERE machine IN (
-    SELECT machine FROM machines
-    WHERE claimed < ?1 - ${CLAIM_LASTS} AND iif(reported IS NULL, doubted < ?1, seen > reported)
+    ${TO_CHECK} AND claimed < ?1 - ${CLAIM_LASTS} AND iif(reported IS NULL, doubted < ?1, seen > reported)
     LIMIT ${MACHINES_AT_ONCE})
   RETURNING machine, host, live, seen, reported`;
 const SENT = `

@@ -45,6 +45,7 @@ export const Summary = v.object({
   estimated_usd: v.nullable(size),
   partly_priced: v.boolean(),
   open_incident: v.nullable(fingerprint),
+  acknowledged: v.optional(v.boolean(), false),
   incidents: list(Incident, 100),
   reason: v.optional(prose, ""),
   last_calls: v.optional(list(prose, 3), []),

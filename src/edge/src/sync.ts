@@ -25,6 +25,8 @@ const MACHINE = `
   INSERT INTO machines (machine, host, sequence, seen, live, expected) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
   ON CONFLICT DO UPDATE SET host = ?2, sequence = ?3, seen = ?4, live = ?5, expected = ?6, doubted = NULL
   WHERE ?3 > sequence`;
+// This and DAYS are statements of their own, so that their indexes are not written at each sync.
+const WATCHED = "UPDATE machines SET watched = NOT watched WHERE machine = ?1 AND watched = (expected IS NULL)";
 const SESSIONS = `
   INSERT INTO sessions (session, machine, sequence, live, pause, active, day, summary)
   SELECT value ->> 'session', ?1, ?2, value ->> 'live', value ->> 'pause', value ->> 'active', value ->> 'day',
@@ -33,7 +35,6 @@ const SESSIONS = `
   ON CONFLICT DO UPDATE SET sequence = ?2, live = excluded.live, pause = excluded.pause, active = excluded.active,
     summary = excluded.summary
   WHERE ?2 > sequence`;
-// Apart from the statement above, so that the index is written once a day and not at each sync.
 const DAYS = `
   UPDATE sessions SET day = value ->> 'day' FROM json_each(?2)
   WHERE session = value ->> 'session' AND machine = ?1 AND +day < value ->> 'day'`;
@@ -52,6 +53,7 @@ export async function sync(request: Request, env: Env, caller: Caller): Promise<
   const results = await env.DB.batch<{ sequence?: number }>([
     env.DB.prepare(KNOWN).bind(machine),
     env.DB.prepare(MACHINE).bind(machine, report.host, report.sequence, now, report.live, expected),
+    env.DB.prepare(WATCHED).bind(machine),
     env.DB.prepare(SESSIONS).bind(machine, report.sequence, rows),
     env.DB.prepare(DAYS).bind(machine, rows),
     env.DB.prepare(DONE).bind(machine, JSON.stringify(report.done)),

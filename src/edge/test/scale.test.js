@@ -31,6 +31,18 @@ test("200 machines on two instances lose no update, and their silence is one mes
   assert.ok((await edge.bill()).mostQueries <= 10);
 });
 
+test("runners that have left cost a round nothing", async (t) => {
+  const hook = await listener(t);
+  const edge = await started(t, { bindings: { ALERT_URL: hook.url } });
+  for (const number of upTo(50)) {
+    await edge.sync({ number, live: 1 });
+    await edge.sync({ number, next: null });
+  }
+  await edge.bill();
+  assert.equal((await edge.round(MINUTE)).status, 200);
+  assert.ok((await edge.bill()).read < 10);
+});
+
 test("the largest report stays inside D1's limits", async (t) => {
   const edge = await started(t);
   // Quotes are escaped twice on their way into the statement.
@@ -66,7 +78,11 @@ test("ten machines that work all day fit the free plan, by the sum in docs/fleet
   const updated = await cost(() => edge.sync({ sessions: busy }));
   const round = await cost(() => edge.round(Math.floor(Date.now() / 3_600_000) * 3_600_000));
   const view = await cost(() => edge.sessions());
-  t.diagnostic(JSON.stringify({ opened, alive, updated, round, view }));
+  const expired = await cost(() => edge.round((Math.floor(Date.now() / 86_400_000) + 3) * 86_400_000));
+  const [{ left }] = await edge.sql("SELECT count(*) AS left FROM sessions");
+  const gone = 4204 - left;
+  t.diagnostic(JSON.stringify({ opened, alive, updated, round, view, expired, gone }));
+  assert.ok(gone >= 300 && expired.written <= 2 * gone + 10 && expired.read <= 10 * gone);
   assert.deepEqual([alive.written, updated.written, opened.written, round.written], [1, 1 + 4, 1 + 4 * 2, 0]);
   assert.ok(updated.read <= 30 && round.read <= 60 && view.read <= 1500);
 });

@@ -11,6 +11,7 @@ from tests.support.fleet import ADMIN, ALPHA, request
 from tests.support.machine import eventually
 from tests.support.model import Shell
 from tests.support.plain import PROMPT, START, fresh, repeated
+from tests.support.server import Server
 
 
 def model_call(edge, path, session):
@@ -58,7 +59,7 @@ def test_an_ack_is_for_the_incident_that_its_sender_saw(alpha, desk):
     assert alpha.row()["status"] == "BLOCKED" and not alpha.events("ack")
     desk.heeler("ack", "s")
     alpha.row()
-    assert len(alpha.events("ack")) == 1
+    assert len(alpha.events("ack")) == 1 and desk.row("status", "--fleet")["acknowledged"]
 
 
 def test_a_name_that_means_something_here_never_goes_elsewhere(alpha, desk, edge):
@@ -92,6 +93,28 @@ def test_the_edge_refuses_in_the_guards_words_until_a_resume(alpha, edge, sessio
     assert (status, json.loads(body)["error"]["message"]) == (402, words)
     alpha.heeler("resume", session)
     assert model_call(edge, "responses", session)[0] == 200
+
+
+def test_the_edge_and_the_local_proxy_refuse_alike(alpha, edge, model):
+    alpha.emit(START, PROMPT)
+    alpha.heeler("pause", "s")
+    server = Server(alpha, model.url)
+    body = json.dumps({"model": "m", "input": "Go on", "messages": [{"role": "user", "content": "Go on"}]})
+    for path, read in (("messages", json.loads), ("responses", bytes), ("chat/completions", json.loads)):
+        local = server.http.post(f"/v1/{path}", content=body, headers={"X-Loop-Session": "s"})
+        status, answer = model_call(edge, path, "s")
+        assert (status, read(answer)) == (local.status_code, read(local.content))
+    assert not model.requests
+
+
+def test_the_dashboard_lists_and_pauses_a_session_elsewhere(alpha, desk, model):
+    alpha.emit(START, PROMPT)
+    alpha.row()
+    server = Server(desk, model.url)
+    row = server.wait_for(host="alpha")
+    assert server.api("POST", f"/api/fleet/{row['address']}/pause").status_code == 200
+    alpha.row()
+    assert alpha.row("status")["paused"]
 
 
 def test_a_pause_of_all_sessions_holds_at_the_edge(alpha, edge):

@@ -1,4 +1,7 @@
-from tests.support.machine import eventually
+import json
+
+from tests.support.fleet import ALPHA
+from tests.support.machine import HEELER, eventually
 from tests.support.plain import END, PROMPT, START, stop
 
 
@@ -11,10 +14,11 @@ def watching(machine, edge):
 
 def test_a_killed_watchdog_alerts_once_and_so_does_its_return(alpha, edge):
     watchdog = watching(alpha, edge)
+    edge.down = True  # or a report in flight could count as its return
     watchdog.kill()
-    watchdog.wait()
     assert edge.alerts_after_silence() == [("silent", "alpha")]
     assert edge.alerts_after_silence() == []
+    edge.down = False
     alpha.heeler("check")
     assert edge.alerts_after_silence() == [("returned", "alpha")]
 
@@ -62,3 +66,13 @@ def test_cron_is_missed_only_if_it_was_promised(alpha, edge):
     assert edge.alerts_after_silence() == []
     alpha.heeler("check", env={"HEELER_FLEET_CHECK_EVERY": "5m"})
     assert edge.alerts_after_silence() == [("silent", "alpha")]
+
+
+def test_a_run_is_heard_while_it_is_quiet_and_says_goodbye(machine, edge):
+    env = {"HEELER_FLEET_URL": edge.url, "HEELER_FLEET_TOKEN": ALPHA, "HEELER_FLEET_INTERVAL": "1"}
+    run = machine.start(HEELER, "run", "--", "sh", "-c", "echo hush; until [ -e go ]; do sleep 0.1; done", env=env)
+    eventually(lambda: [(report["live"], report["next"]) for report in edge.reports].count((1, 1)) >= 2)
+    (machine.project / "go").touch()
+    assert run.wait() == 0
+    assert [row["status"] for row in edge.sessions().values()] == ["COMPLETE"]
+    assert edge.reports[-1]["next"] is None and "hush" not in json.dumps(edge.reports)

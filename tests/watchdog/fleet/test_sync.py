@@ -87,8 +87,8 @@ def test_a_lost_answer_cache_or_database_loses_nothing(alpha, edge, runtime):
 
 def test_a_worker_that_hangs_delays_no_verdict(alpha, edge):
     edge.open.clear()
-    watchdog = alpha.watch()
     alpha.emit(*LOOPING)
+    watchdog = alpha.watch()
     next(line for line in watchdog.stdout if line.startswith("LOOP"))
     assert not edge.reports
     watchdog.terminate()
@@ -125,3 +125,22 @@ def test_the_admins_token_alone_only_looks(machine, edge):
     env = {"HEELER_FLEET_URL": edge.url, "HEELER_FLEET_ADMIN_TOKEN": ADMIN}
     assert machine.heeler("check", env=env).stderr == ""
     assert len(machine.rows("status", "--fleet", env=env)) == 1 and not edge.reports
+
+
+def test_doctor_checks_the_token(alpha):
+    assert "takes this machine's token" in alpha.heeler("doctor", code=None).stdout
+    wrong = alpha.heeler("doctor", code=1, env={"HEELER_FLEET_TOKEN": "not-one-of-the-fleets-tokens"})
+    assert "is not one of this fleet's" in wrong.stdout
+
+
+def test_counters_alone_wait_but_are_sent_on_leaving(alpha, edge):
+    alpha.emit(START, PROMPT)
+    watchdog = alpha.watch(env={"HEELER_FLEET_INTERVAL": "1h"})
+    eventually(edge.sessions)
+    alpha.emit(*fresh(3))
+    alpha.emit(START, PROMPT, session="news")
+    eventually(lambda: "news" in edge.sessions())
+    assert edge.sessions()["s"]["calls"] == 0
+    watchdog.terminate()
+    watchdog.wait()
+    assert edge.sessions()["s"]["calls"] == 3

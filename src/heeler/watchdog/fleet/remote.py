@@ -66,7 +66,8 @@ def _row(session: Json) -> Json:
         reason = f"[as of {duration(session['unheard'])} ago] {reason}"
     if session["pending"]:
         reason = f"[{', '.join(session['pending'])} on its way] {reason}"
-    return session | {"reason": reason, "address": f"{session['session']}@{session['machine']}"}
+    address = f"{session['session']}@{session['machine']}"
+    return session | {"reason": reason, "address": address, "label": session["project"] or None}
 
 
 def _without_text(session: Json) -> str:

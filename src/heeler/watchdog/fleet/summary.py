@@ -48,6 +48,7 @@ def summarize(judged: Judged, share_text: bool, home_paused: str) -> Json:
         "estimated_usd": round(session.spend.usd, 4) if session.spend.priced else None,
         "partly_priced": bool(session.spend.unpriced_models),
         "open_incident": incidents.open["id"] if incidents.open else None,
+        "acknowledged": _is_acknowledged(judged),
         "incidents": [_incident(incident, share_text) for incident in incidents.history],
     }
     if share_text:
@@ -59,7 +60,12 @@ def headline(judged: Judged) -> str:
     """What is worth a sync of its own when it changes."""
     session, incidents = judged.progress.session, judged.progress.incidents
     state = (judged.verdict.status, judged.verdict.action, session.paused, session.ending is None, incidents.count)
-    return digest(repr(state))
+    return digest(repr((state, _is_acknowledged(judged))))
+
+
+def _is_acknowledged(judged: Judged) -> bool:
+    incident = judged.progress.incidents.open
+    return incident is not None and incident["id"] in judged.progress.responses.acknowledged
 
 
 def _is_live(judged: Judged) -> bool:
