@@ -65,7 +65,7 @@ def _calm(session: Session, now: Moment | None) -> Verdict:
     if session.halted:
         return Verdict(Status.IDLE, "halted by a pause")
     if session.screen.decides and session.screen.rest:
-        return Verdict(Status.IDLE, session.screen.rest)
+        return Verdict(Status.COMPLETE if session.turn is Turn.STOPPED else Status.IDLE, session.screen.rest)
     if session.working:
         doing = stall.running(session)
         reason = f"running {doing}" if doing else "waiting on the model"

@@ -6,7 +6,7 @@ import time
 from heeler.judge.session import Session
 from heeler.judge.spend import Spend
 from heeler.judge.wording import amount, dollars, plural
-from heeler.log.events import Event
+from heeler.log.events import Event, as_text
 from heeler.log.moment import parse_time
 from heeler.views.rows import tokens_after_first_incident
 from heeler.watchdog.step import Judged
@@ -93,6 +93,9 @@ def _detail(stored: Event) -> str:
             return ", ".join(f"{kind} {size}" for kind, size in stored["tokens"].items() if size)
         case "start":
             return f"{stored.get('agent', '')} {stored.get('cwd', '')}"
+        case "screen":
+            last_line = as_text(stored.get("lines")).rpartition("\n")[2]
+            return f"{stored.get('state')}: {stored.get('text', last_line)}"
         case "alert":
             return f"{stored.get('notice')} to {stored.get('name')}: {stored.get('error', 'sent')}"
         case "incident" | "opinion" if "status" in stored:
