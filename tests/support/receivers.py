@@ -35,6 +35,7 @@ class Webhook(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.received, self.pings = [], []
         self.status = 200
+        self.waiting = False
         self.answering = threading.Event()
         self.answering.set()
         self.address = f"127.0.0.1:{self.server_port}"
@@ -62,6 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         message = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.waiting = True
         self.server.answering.wait()
         if self.server.status == 200:
             self.server.received.append(message)

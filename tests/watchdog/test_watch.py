@@ -1,7 +1,10 @@
 import json
+import os
 import random
 import shutil
 import time
+
+import psutil
 
 from heeler.log import store
 from heeler.log.clock import rfc3339
@@ -78,6 +81,22 @@ def test_home_deleted_and_made_again(machine):
     machine.emit(START, PROMPT, END)
     assert eventually(lambda: machine.events("incident"))[0]["status"] == "FAILED"
     assert watchdog.poll() is None
+
+
+def test_full_disk_loses_no_incident_and_repeats_no_alert(machine, webhook):
+    """A limit on file size makes the watchdog's appends fail, as a full disk does, and can be lifted again."""
+    webhook.answering.clear()
+    machine.emit(*LOOPING, session="a")
+    watchdog = machine.watch()
+    eventually(lambda: webhook.waiting)
+    psutil.Process(watchdog.pid).rlimit(psutil.RLIMIT_FSIZE, (1, psutil.RLIM_INFINITY))
+    webhook.answering.set()
+    assert "File too large" in watchdog.stderr.readline()
+    machine.emit(*LOOPING, session="b")
+    assert "cannot judge" in watchdog.stderr.readline()
+    psutil.Process(watchdog.pid).rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+    eventually(lambda: len(machine.events("alert")) == 2)
+    assert (webhook.titles(), len(machine.events("incident"))) == (["LOOP", "LOOP"], 2)
 
 
 def test_truncated_and_replaced_transcript_counts_nothing_twice(wired):
@@ -170,8 +189,8 @@ def test_pause_outlives_its_directive(wired):
     assert json.loads(wired.hook("PreToolUse", tool_name="Bash").stdout)["continue"] is False
 
 
-def test_killed_at_random_moments_it_loses_no_incident_or_pause(machine, webhook, kills=12):
-    """scripts/trials runs this a hundred times over."""
+def test_killed_at_random_moments_it_loses_no_incident_or_pause(machine, webhook):
+    kills = int(os.environ.get("TEST_KILLS", 12))
     machine.configure("guard = true\nalert_limit = 0\n" + webhook.table())
     chance = random.Random(7)
     for number in range(kills):

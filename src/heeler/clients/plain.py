@@ -73,5 +73,7 @@ def _tokens(record: Json) -> Json:
         try:
             tokens[kind] = float(stated.get(kind) or 0)
         except (TypeError, ValueError, OverflowError):
-            raise HeelerError(f"tokens.{kind} is not a number") from None
+            tokens[kind] = -1
+        if not 0 <= tokens[kind] < 1e15:
+            raise HeelerError(f"tokens.{kind} must be a number, 0 or more")
     return tokens

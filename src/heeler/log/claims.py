@@ -46,7 +46,7 @@ def find_claims(message: str) -> dict[str, str]:
     claims: dict[str, str] = {}
     for sentence in re.split(r"(?<=[.!?])\s+|\n", prose):
         sentence = sentence.strip(" -#✅✓✔")
-        lowered = sentence.lower()
+        lowered = " ".join(sentence.lower().split())
         if not lowered or lowered.startswith(">"):
             continue
         if re.search(_ADMISSION, re.sub(_NO_FAILURE, "", lowered)):

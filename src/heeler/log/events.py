@@ -101,6 +101,8 @@ def as_name(value: object) -> str:
 
 
 def count(value: object) -> int:
+    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
+        return int(value)
     return int(value) if isinstance(value, int | float) and 0 < value < 1e15 else 0
 
 

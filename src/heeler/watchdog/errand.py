@@ -13,6 +13,7 @@ class Errand:
         self._complain = complain
         self._lock = threading.Lock()
         self._logs: dict[str, None] = {}
+        self._last_fault = ""
         self._thread: threading.Thread | None = None
 
     @property
@@ -40,5 +41,7 @@ class Errand:
             try:
                 self._work(logs)
             except Exception as fault:
-                home.leave_note("errors.log", traceback.format_exc())
-                self._complain(str(fault))
+                if str(fault) != self._last_fault:
+                    self._last_fault = str(fault)
+                    home.leave_note("errors.log", traceback.format_exc())
+                    self._complain(str(fault))

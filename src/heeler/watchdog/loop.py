@@ -25,7 +25,7 @@ RETRY = 0.1
 # The sweep finds what watchfiles missed. It is spaced so as to take this share of a core, or less.
 SWEEP_SHARE = 0.002
 IDLE_EXIT = 10.0
-UPGRADE_CHECK = 30.0
+UPGRADE_CHECK = 10.0
 # On leaving, the time that a message in flight still gets.
 LAST_WORDS = 3.0
 
@@ -195,8 +195,14 @@ class Watchdog:
 
 
 def _notice_upgrade() -> float:
-    if progress.code_stamp() != progress.CODE:
-        raise Upgraded
+    try:
+        stamp = progress.code_stamp()
+        if stamp != progress.CODE:
+            time.sleep(1)  # an installer may be half way
+            if stamp == progress.code_stamp():
+                raise Upgraded
+    except OSError:
+        pass
     return UPGRADE_CHECK
 
 

@@ -1,5 +1,6 @@
 """Codex's hooks.json, and the `notify` key of its config.toml."""
 
+import codecs
 import json
 import re
 import tomllib
@@ -122,15 +123,16 @@ def _with_notify(ours: list[str]) -> Edit:
             document["notify"] = wanted
         else:
             del document["notify"]
-        edited = document.as_string()
-    return Edit(path, before, files.encode_like(before, edited))
+        return Edit(path, before, files.encode_like(before, document.as_string()))
+    return Edit(path, before, edited.encode("utf-8-sig" if (before or b"").startswith(codecs.BOM_UTF8) else "utf-8"))
 
 
 def _spliced(text: str, present: list[str] | None, theirs: list[str], ours: list[str]) -> str:
     """Edits the text itself, which keeps comments and layout so that uninstalling gives back the same bytes."""
     if present is None:
         # At the very top: after a [table] header it would belong to that table.
-        return f"notify = [{_items(ours)}]\n{text}"
+        line_end = "\r\n" if "\r\n" in text else "\n"
+        return f"notify = [{_items(ours)}]{line_end}{text}"
     if not theirs and not ours:
         return re.sub(rf"(?m)^notify = \[{re.escape(_items(present))}\]\r?\n", "", text, count=1)
     if earlier := present[: len(present) - len(theirs)]:

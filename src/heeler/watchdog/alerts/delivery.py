@@ -2,12 +2,13 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from heeler import home
 from heeler.config.channels import Channel
 from heeler.log import clock, store
-from heeler.log.events import event
+from heeler.log.events import Event, event
 from heeler.watchdog import home_log
 from heeler.watchdog.alerts import message, policy, sending
 from heeler.watchdog.alerts.message import Message
@@ -21,6 +22,9 @@ DIGEST_EVERY = 60.0
 
 Owed = tuple[Judged, Notice]
 
+# Attempts that a full disk has kept out of the logs. Until they are in, the channel is sent nothing more.
+_unrecorded: defaultdict[str, list[tuple[str, list[Event]]]] = defaultdict(list)
+
 
 def deliver(
     stepper: Stepper, channel: Channel, logs: Iterable[str], back_off: bool, complain: Callable[[str], None]
@@ -28,6 +32,7 @@ def deliver(
     """Under the channel's own lock, with a fresh look at each session, so that nothing is sent twice or stale."""
     try:
         with locked(home.path("cache", "channels", f"{channel.id}.lock"), patience=0):
+            _record(channel)
             sent = _recent_sends(channel)
             limit = stepper.settings.alert_limit
             if limit and len(sent) >= limit and time.time() - max(sent) < DIGEST_EVERY:
@@ -68,10 +73,17 @@ def _send(channel: Channel, batch: list[Owed], complain: Callable[[str], None]) 
         complain(f"could not alert {channel.name}: {failure}")
     for judged, notice in batch:
         attempt = event("alert", id=notice.subject, notice=notice.kind, severity=int(notice.severity), **outcome)
-        store.append(
-            judged.progress.log, clock.stamped([attempt | {"channel": channel.id, "name": channel.name}], "watchdog")
-        )
+        attempt |= {"channel": channel.id, "name": channel.name}
+        _unrecorded[channel.id].append((judged.progress.log, clock.stamped([attempt], "watchdog")))
+    _record(channel)
     return "error" not in outcome
+
+
+def _record(channel: Channel) -> None:
+    waiting = _unrecorded[channel.id]
+    while waiting:
+        store.append(*waiting[0])
+        del waiting[0]
 
 
 def _sends_path(channel: Channel) -> str:
