@@ -96,13 +96,16 @@ class Transcript:
         found = [events.usage(response, tokens, as_name(message.get("model")))] if reported else []
         for block in as_objects(message.get("content")):
             if block.get("type") == "tool_use":
-                self.last_text = None
+                # Under --json-schema this call is the answer, and no text follows.
+                self.last_text = events.stop("") if block.get("name") == "StructuredOutput" else None
                 call = events.call(as_name(block.get("id")), as_name(block.get("name")), block.get("input"))
                 found.append(call | {"batch": response})
             elif block.get("type") == "text" and message.get("stop_reason") != "tool_use":
                 self.last_text = events.stop(as_text(block), repeated=self.sent_back or None)
                 if message.get("stop_reason") in ("end_turn", "stop_sequence", "refusal"):
                     found += self.finish()
+            elif message.get("stop_reason") == "end_turn":  # thinking, which may be all that it says
+                self.last_text = events.stop("")
         return found
 
     def _user(self, record: Json, content: object) -> list[Event]:
