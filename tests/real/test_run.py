@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.agents import Claude, Codex, Terminal
 from tests.support.machine import HEELER, eventually
-from tests.support.model import Hang, Refuse, Say, Shell
+from tests.support.model import Hang, Refuse, Say, Shell, Tool
 from tests.support.running import run, summary_of, wrapped
 
 
@@ -136,4 +136,34 @@ def test_a_pause_halts_claude_and_the_run_is_blocked(machine, model, claude):
     model.main = [Shell(f"{HEELER} pause $HEELER_RUN"), Shell("touch too-late")]
     _, summary = run(machine, "", claude.headless(), 4)
     assert summary["exit_code"] == 0 and not (machine.project / "too-late").exists()
-    assert f"--resume {summary['conversation']}" in machine.heeler("resume", summary["session"]).stderr
+    assert f"--resume {summary['conversation']}" in machine.heeler("resume", summary["session"]).stdout
+
+
+def test_an_older_claude_is_judged_too(machine, model):
+    claude = Claude(machine, model, "old-claude-code/cli.js")
+    model.main = [Shell("true"), Say("Done."), Say("All tests pass.")]
+    assert run(machine, "", claude.headless(), 0)[1]["calls"] == 1
+    run(machine, "", claude.headless(), 3)
+
+
+def test_a_structured_answer_is_a_good_end(machine, model):
+    schema = json.dumps({"type": "object", "properties": {"ok": {"type": "boolean"}}})
+    model.main = [Tool("StructuredOutput", {"ok": True})]
+    ran, _ = run(machine, "", Claude(machine, model).headless("--json-schema", schema, "--output-format", "json"), 0)
+    assert json.loads(ran.stdout)["structured_output"] == {"ok": True}
+
+
+def test_subagents_are_counted(machine, model, bare):
+    model.main = [bare.spawn(), Shell("sleep 3"), Say("Done."), Say("Done.")]
+    model.subagent = [Shell("echo inside"), Say("Looked.")]
+    assert run(machine, "", bare.headless(), 0)[1]["tokens"] == model.tokens
+
+
+def test_an_agent_that_keeps_no_transcript_is_judged_by_its_exit(machine, model, bare):
+    model.main = [Shell("true"), Say("Done.")]
+    run(machine, "", bare.headless("--ephemeral" if bare.name == "codex" else "--no-session-persistence"), 0)
+
+
+def test_an_empty_answer_is_a_good_end(machine, model, bare):
+    model.main = [Shell("true"), Say(""), Say(""), Say("")]
+    run(machine, "", bare.headless(), 0)

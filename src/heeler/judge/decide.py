@@ -41,7 +41,8 @@ def _checks(session: Session) -> tuple[Check, ...]:
     if not output.command:
         return CHECKS
     if session.ending:
-        return (command.check_limits, *CHECKS, command.check_halted)
+        halted = (runaway.check, looping.check, command.check_halted) if session.halted else ()
+        return (command.check_limits, *halted, *CHECKS)
     if output.waiting:
         return (command.check_limits, runaway.check, *[failed.check_death] * bool(output.waiting.get("limit")))
     if not output.attached:

@@ -83,7 +83,7 @@ def _facts(session: Session, whole: Span | None) -> dict[str, str]:
         "Duration": elapsed(whole[1] - whole[0]) if whole else "",
         "Agent": session.agent if session.agent != "command" else "",
         "Calls": f"{session.calls:,}" if session.calls else "",
-        "Lines": f"{output.lines:,}" if output.command else "",
+        "Lines": f"{output.lines:,}" if output.lines else "",
         "Attempts": str(output.attempt) if output.attempt > 1 else "",
         "Exit code": "" if output.code is None else str(output.code),
     }

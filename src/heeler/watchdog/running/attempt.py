@@ -61,6 +61,12 @@ class Attempt:
         self._journal.record(*self._meter.take(final=True))
         self._agents.search(list)
         self._introduce()
+        transcripts = self._journal.judged.progress.transcripts
+        if transcripts and self._child.code == 0 and not self._journal.session.hooked:
+            # Some answers show themselves to be the last only by the exit that follows.
+            for strand in reversed(transcripts.strands.values()):
+                actor = {"actor": strand.actor} if strand.actor else {}
+                self._journal.record(*(stop | actor for stop in strand.reader.finish() if stop["kind"] == "stop"))
 
     def _news(self) -> list[Event]:
         session, now = self._journal.session, time.monotonic()
