@@ -50,6 +50,7 @@ def test_damaged_logs_stop_no_other(machine):
     wrong = [
         {"kind": kind, "v": 1, "id": [], "tokens": 5, "key": {}} for kind in ("call", "usage", "incident", "alert")
     ]
+    wrong += [{"kind": "incident", "v": 1, "id": 7}, {"kind": "prompt", "v": 1}]
     wrong += [
         {"kind": "start", "v": 1, "process": {"pid": "x"}, "cwd": 5, "transcript": [1], "settings": {"project": 1}}
     ]

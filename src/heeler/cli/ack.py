@@ -6,7 +6,10 @@ from heeler.watchdog.survey import survey
 
 
 def command(session: OptionalSession = None, everything: Everything = False) -> None:
-    """Stop the reminders of an open incident. The next incident alerts again."""
+    """Stop the reminders of an open incident. The next incident alerts again.
+
+    Example: `heeler ack --all`
+    """
     with stepping() as stepper:
         if not everything and sent_elsewhere(stepper, session, "ack"):
             return

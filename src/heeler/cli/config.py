@@ -4,9 +4,12 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.shared import AsJson, complain
+from heeler import home
+from heeler.cli.shared import AsJson, complain, say
 from heeler.config import fleet, layers
 from heeler.config.options import OPTIONS
+from heeler.config.schema import schema
+from heeler.errors import HeelerError
 from heeler.sources.surroundings import project_file
 from heeler.views import settings as view
 
@@ -14,11 +17,31 @@ from heeler.views import settings as view
 def command(
     as_json: AsJson = False,
     template: Annotated[bool, typer.Option("--template", help="Print a commented config.toml.")] = False,
+    init: Annotated[bool, typer.Option("--init", help="Write that template, unless there is a config.toml.")] = False,
+    as_schema: Annotated[bool, typer.Option("--schema", help="Print a JSON Schema of config.toml.")] = False,
 ) -> None:
-    """Show each setting as it holds in this folder, and where it came from."""
+    """Show each setting as it holds in this folder, and where it came from.
+
+    Example: `heeler config --init`
+    """
     if template:
         print(view.template())
-        return
+    elif init:
+        _write_template()
+    elif as_schema:
+        print(json.dumps(schema(), indent=2))
+    else:
+        _show(as_json)
+
+
+def _write_template() -> None:
+    if os.path.lexists(layers.config_path()):
+        raise HeelerError(f"{layers.config_path()} exists already: `heeler config --template` prints the template")
+    home.write_atomically(layers.config_path(), f"{view.template()}\n".encode())
+    say(f"Wrote {layers.config_path()}")
+
+
+def _show(as_json: bool) -> None:
     config = layers.load()
     path = project_file(os.getcwd())
     project, faults = layers.from_project(path) if path else ({}, [])

@@ -7,7 +7,10 @@ from heeler.watchdog import control, home_log
 
 
 def command(session: OptionalSession = None, everything: Everything = False) -> None:
-    """Refuse every call of a session, and end its turn where the client allows, until `heeler resume`."""
+    """Refuse every call of a session, and end its turn where the client allows, until `heeler resume`.
+
+    Example: `heeler pause 3f2a`
+    """
     with stepping() as stepper:
         if everything:
             home_log.pause("paused by a person")

@@ -27,7 +27,10 @@ def command(
     short: Annotated[bool, typer.Option("--short", help="One line of counts, for tmux's status line.")] = False,
     fleet: Annotated[bool, typer.Option("--fleet", help="Also the sessions of your fleet's other machines.")] = False,
 ) -> None:
-    """Show sessions, most urgent first. It only reads."""
+    """Show sessions, most urgent first. It only reads.
+
+    Example: `heeler status --live`
+    """
     if live and as_json:
         raise HeelerError("--live draws a table: for a stream of JSON use `heeler watch --json`")
     if live and fleet:

@@ -20,7 +20,7 @@ class Incidents:
     opened_at_line: int = 0
 
     def fold(self, recorded: Event, session: Session) -> None:
-        if recorded.get("kind") == "incident":
+        if recorded.get("kind") == "incident" and _is_whole(recorded):
             if not self.knows(recorded["id"]):
                 self.history = [*self.history[1 - KEPT :], recorded]
                 self.count += 1
@@ -47,6 +47,12 @@ class Incidents:
             return []  # nothing has happened: whoever opened it goes by a shorter threshold
         closing = event("recovered", id=self.open["id"], superseded=bool(trouble) or None, tokens=session.spend.total)
         return [closing, opening(session, trouble)] if trouble else [closing]
+
+
+def _is_whole(incident: Event) -> bool:
+    words = (incident.get(name) for name in ("id", "status", "rule", "reason"))
+    numbers = (incident.get(name, 0) for name in ("tripped", "tokens_before"))
+    return all(isinstance(word, str) for word in words) and all(isinstance(number, int | float) for number in numbers)
 
 
 def incident_id(session: Session, verdict: Verdict) -> str:

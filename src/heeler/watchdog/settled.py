@@ -18,12 +18,16 @@ def note(known: Progress, verdict: Verdict) -> None:
     session = known.session
     self_contained = not (session.about.get("transcript") or session.about.get("process"))
     over = session.ending or (session.turn is Turn.STOPPED and self_contained and not verdict.status.alerts)
-    if not over or known.settled_at_size == known.tail.offset or os.path.dirname(known.log) != home.path("sessions"):
+    if (
+        not over
+        or session.paused
+        or known.settled_at_size == known.tail.offset
+        or os.path.dirname(known.log) != home.path("sessions")
+    ):
         return
     known.settled_at_size = known.tail.offset
     last = max(session.active.wall if session.active else 0, session.ended_by.wall or 0)
-    troubled = verdict.status.alerts or bool(session.paused)
-    line = f"{os.path.basename(known.log)} {known.tail.offset} {last:.0f} {troubled:d}\n"
+    line = f"{os.path.basename(known.log)} {known.tail.offset} {last:.0f} {verdict.status.alerts:d}\n"
     with open(home.open_private(_path(), os.O_WRONLY | os.O_APPEND), "w", errors="replace") as stream:
         stream.write(line)
 

@@ -30,7 +30,7 @@ def survey(
 def _is_current(judged: Judged) -> bool:
     session = judged.progress.session
     last = max(session.active.wall if session.active else 0, session.ended_by.wall or 0)
-    waits = session.ending is None and (session.working or judged.verdict.status.alerts)
+    waits = bool(session.paused) or (session.ending is None and (session.working or judged.verdict.status.alerts))
     return waits or judged.now is None or judged.now.wall - last < catalog.RECENT
 
 
