@@ -1,7 +1,6 @@
 """Reads each source of settings and lays them over each other."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -97,6 +96,8 @@ def usable(layer: Layer, reaches: tuple[Reach, ...]) -> Layer:
 def read_toml(path: str) -> Layer:
     if not os.path.isfile(path):
         return {}
+    import tomllib  # slow to import, and CI has no file to read
+
     try:
         with open(path, "rb") as stream:
             content = stream.read(LARGEST_FILE + 1)
