@@ -81,6 +81,10 @@ def test_prose_that_quotes_a_screen_is_prose(prose):
     assert read("claude-code", claude(prose)).state == "done"
 
 
+def test_menu_is_quoted_with_its_choices():
+    assert read("plain", "1) keep\n2) drop\n#? ").text == "#? · 1) keep · 2) drop"
+
+
 def test_typed_text_is_no_word_of_the_agents():
     assert read("claude-code", claude("● Done.", typed="why esc to interrupt?")).state == "done"
 
@@ -137,6 +141,7 @@ def test_plain_output_that_asks_nothing(screen):
     ("output", "state"),
     [
         ("Traceback (most recent call last):\n  File x\nKeyError: 'id'", "failed"),
+        ("cp: cannot stat 'a': No such file or directory", "failed"),
         ("make: *** [Makefile:3: all] Error 2", "failed"),
         ("==== 2 failed, 9 passed in 3s ====", "failed"),
         ("ERROR: connection refused\nretrying\nDone", "done"),

@@ -55,13 +55,13 @@ def test_screen_alone_tells_each_state(machine, client, columns):
     assert panes.once()[panes.pane]["status"] == "COMPLETE", "prose that quotes a prompt is no prompt"
 
     model.main = [Hang()]
-    ask(panes, model, "second")
+    ask(panes, model, "task two")
     watcher.wait_for("STALL")
     panes.press("Escape")
     watcher.wait_for("IDLE")
 
     model.main = [Refuse(402 if client.name == "claude-code" else 400, "the model is on strike")]
-    ask(panes, model, "third")
+    ask(panes, model, "task three")
     assert "strike" in watcher.wait_for("FAILED")["reason"]
     assert len(machine.logs()) == 1
 

@@ -98,7 +98,7 @@ def test_dead_panes_give_their_status_once(machine, panes):
     commands = ("echo 'Error: handled'", "echo 'fatal: no table'; exit 3", "kill -9 $$")
     good, bad, killed = map(panes.open, commands)
     watcher = Watcher(panes)
-    watcher.wait_for("COMPLETE", good)
+    assert watcher.wait_for("COMPLETE", good)["reason"].endswith("exited with status 0")
     assert "status 3: fatal: no table" in watcher.wait_for("FAILED", bad)["reason"]
     assert "signal" in watcher.wait_for("FAILED", killed)["reason"]
     watcher.process.terminate()

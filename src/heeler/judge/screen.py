@@ -22,7 +22,7 @@ class Screen:
     watcher: Json | None = None
     # Whether the screen is all that is known of the session. Otherwise it only adds what hooks miss.
     decides: bool = False
-    # Why it is IDLE, where the screen has better words than the usual ones.
+    # Why it is IDLE or COMPLETE, where the screen has better words than the usual ones.
     rest: str = ""
 
     @property

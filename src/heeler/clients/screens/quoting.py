@@ -11,6 +11,7 @@ ABOVE_CHOICES = 16
 MARGIN = 10
 
 _CHOICE = re.compile(r" *(?:[❯›●▶➜→>] +(?!\d+[.)] )\S|[❯›●▶➜→> ]*[\[(]?1[.)\]] )")
+_SELECTED = re.compile(r" *[❯›●▶➜→>] ")
 _DECORATION = re.compile(r"[─-▟\s]*")
 _KEY_MATERIAL = re.compile(r"\s*[A-Za-z0-9+/=]+")
 
@@ -38,6 +39,8 @@ def question(preset: Preset, lines: list[str], region: list[int], matched: int) 
     choices = [place for place, number in enumerate(region) if _CHOICE.match(lines[number])]
     if len(region) == 1 or not choices:
         return preview(lines[matched][-2 * QUESTION_LENGTH :], QUESTION_LENGTH)
+    if not any(_SELECTED.match(lines[number]) for number in region[choices[-1] :]):  # a menu above its prompt
+        return preview(" · ".join(lines[n] for n in [region[-1], *region[choices[-1] : -1]]), QUESTION_LENGTH)
     above = region[: choices[-1]][-(ABOVE_CHOICES if preset.dialog_top else 1) :]
     tops = [place for place, n in enumerate(above) if preset.dialog_top and preset.dialog_top.search(lines[n])]
     paragraphs = _paragraphs(lines, above[tops[-1] + 1 :] if tops else above) or [lines[region[-1]]]

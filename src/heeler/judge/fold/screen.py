@@ -56,6 +56,7 @@ def _decide(session: Session, arrival: Arrival) -> None:
         close_turn(session, arrival, Turn.INTERRUPTED)  # it is the program that failed, not a turn
     elif state in _CLOSES:
         close_turn(session, arrival, _CLOSES[state])
+        screen.rest = str(event.get("text", "")) if state == "done" else ""
     elif state == "prompt":
         if session.turn is Turn.OPEN:
             close_turn(session, arrival, Turn.STOPPED)

@@ -20,7 +20,7 @@ def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Read
         how = f"exited with status {pane.status}" if pane.status else f"was ended by signal {pane.signal}"
         return replace(left, state="failed", text=f"{name} {how}" + (f": {left.text}" if left.text else ""))
     if pane and pane.status == 0:
-        return replace(left, state="done", text="", rule="", row=None, line="")
+        return replace(left, state="done", text=f"{name} exited with status 0", rule="", row=None, line="")
     if run.had_input and run.reading.state not in AT_WORK:
         done = run.reading.state in ("done", "background")
         return replace(left, state="done" if done else "idle", text=f"{name} has exited")
@@ -34,5 +34,6 @@ def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Read
         return replace(left, state="interrupted")
     if pane is None or pane.dead:
         return replace(left, state="idle", text=f"{name} has exited, and tmux kept no exit status")
-    rested = run.reading.state in ("serving", "idle", "unknown", "")
-    return replace(left, state="idle" if rested else "done", text=f"{name} has exited")
+    if run.reading.state in ("serving", "idle", "unknown", ""):
+        return replace(left, state="idle", text=f"{name} has exited")
+    return replace(left, state="done", text=f"the prompt is back after {name}, with no error in its last lines")

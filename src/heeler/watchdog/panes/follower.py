@@ -65,7 +65,8 @@ class Follower:
         if pane.dead:
             return not self._over
         # The time of activity is cut to the second, and a job starts a moment after its command is echoed.
-        return changed or pane.activity + 1.5 >= self._captured or bool(self.run and self.run.unsettled)
+        written = pane.activity + 1.5 >= self._captured or time.time() < self._captured
+        return changed or written or bool(self.run and self.run.unsettled)
 
     def see(self, shot: Shot, groups: dict[int, list[int]], captured: float) -> None:
         pane, setup = self.pane, self._setup
@@ -166,7 +167,7 @@ class Follower:
         if os.path.exists(run.log):
             return []
         # Only an agent's: `kill_stalled` must not end a quiet migration.
-        process = processes.identify(run.pid) if run.pid else None
+        process = processes.identify(run.pid) if run.pid and run.is_agent else None
         about = {"agent": _agent(run.preset), "cwd": self.shot.cwd, "host": os.uname().nodename, "pane": self.pane.id}
         return [event("start", session=run.session, interactive=True, process=process, **about)]
 
