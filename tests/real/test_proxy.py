@@ -40,7 +40,7 @@ def assert_cut_off(machine, model, agent):
 
 def test_fix_and_break_is_cut_off_with_no_hooks(machine, model, bare):
     row = assert_cut_off(machine, model, bare)
-    machine.heeler("resume", row["session"])
+    assert "&& heeler start " in machine.heeler("resume", row["session"]).stdout
     model.main = [Shell("touch resumed"), Say("Over.")]
     again = ["resume", row["session"]] if bare.name == "codex" else ["--resume", row["session"]]
     machine.heeler("start", *bare.headless(*again))
@@ -111,3 +111,12 @@ def test_refusal_shows_in_the_interactive_client(machine, model, bare):
     terminal.wait_for("heeler has paused this session")
     assert machine.wait_for("LOOP", "check")["paused"]
     assert (len(model.requests), len(machine.logs())) == (5, 1)
+
+
+def test_inside_a_run_there_is_one_session_and_the_server_is_left_alone(machine, model, agent):
+    model.main = [Shell("echo one"), Say("Over.")]
+    machine.heeler("run", "--", HEELER, "start", *agent.headless())
+    assert [machine.row()[name] for name in ("status", "calls", "tokens")] == ["COMPLETE", 1, model.tokens]
+    assert "wire" in {event["source"] for event in machine.events("usage")}
+    assert not any(event.get("left") for event in machine.events())
+    assert psutil.Process(server_pid(machine)).status() != psutil.STATUS_ZOMBIE

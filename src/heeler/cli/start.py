@@ -3,7 +3,6 @@ import shutil
 import signal
 import sys
 from enum import StrEnum
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -13,7 +12,7 @@ from heeler.clients import routing
 from heeler.clients.routing.parts import Launch
 from heeler.errors import HeelerError
 from heeler.log.events import event
-from heeler.server import identity, launching, routes
+from heeler.server import identity, keeper, launching, routes
 from heeler.server.identity import Options
 from heeler.server.routes import Route
 from heeler.sources import processes
@@ -68,7 +67,7 @@ def _through_proxy(agent: str, arguments: list[str], port: int | None) -> Launch
     start = event("start", agent=plan.agent, process=process, interactive=interactive, pane=os.environ.get("TMUX_PANE"))
     session = f"{plan.agent}-{os.urandom(4).hex()}" if plan.needs_session else ""
     routes.save(name, Route(upstreams, start | surroundings(os.getcwd(), measure=True), session))
-    launching.keep_up(options, server, process or {}, partial(routes.forget, name))
+    keeper.start(options, server, process or {}, name)
     # The link holds the token, which has no place in a job's log.
     link = f"{options.url}/?token={identity.token()}" if sys.stderr.isatty() else options.url
     say(f"heeler {'only observes' if options.observe else 'watches'} this run: {link}")

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 
+import httpx
 import uvicorn
 import uvloop
 from starlette.types import Receive, Scope, Send
@@ -81,16 +82,21 @@ def run(
     async def serve() -> None:
         idle = asyncio.create_task(app.until_idle() if until_idle else asyncio.Event().wait())
         idle.add_done_callback(lambda _: setattr(server, "should_exit", True))
+        await _warm_up()
         ready()
         await server.serve([listening])
 
-    # The price table takes a while to load, which the second call of the first session would wait for.
-    prices.estimate("gpt-4o", {"input": 1, "output": 1, "cache_read": 0, "cache_write": 0}, {})
     sys.setswitchinterval(SWITCH_INTERVAL)
-    gc.freeze()
     try:
         with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
             runner.run(serve())
     finally:
         breaker.close()
         judging.finish(LAST_WORDS)
+
+
+async def _warm_up() -> None:
+    """Loads what the first call would otherwise wait for: the price table, and httpx's late imports."""
+    prices.estimate("gpt-4o", {"input": 1, "output": 1, "cache_read": 0, "cache_write": 0}, {})
+    await httpx.AsyncHTTPTransport(verify=False).aclose()
+    gc.freeze()

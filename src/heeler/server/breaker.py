@@ -20,7 +20,8 @@ from heeler.server.follower import Follower
 from heeler.server.judging import Judging
 from heeler.sources import autostart, directives, prices, wire
 from heeler.sources.surroundings import surroundings
-from heeler.watchdog import guard
+from heeler.watchdog import guard, ledger
+from heeler.watchdog.progress import Progress
 from heeler.watchdog.step import Judged
 
 LANES = 4
@@ -34,7 +35,9 @@ CALM = 0.5
 @dataclass(slots=True)
 class _Standing:
     is_calm: bool = False
+    has_budget: bool = False
     last_job: Future[None] | None = None
+    last_request: Future[None] | None = None
 
 
 class Breaker:
@@ -52,16 +55,18 @@ class Breaker:
         if self._observe:
             return ""
         standing, deadline = self._standing(call), time.monotonic() + PATIENCE
-        await _wait(standing.last_job, deadline)
+        # All that the last reply can add to a calm session is its tokens.
+        await _wait(standing.last_job if standing.has_budget else standing.last_request, deadline)
         if not standing.is_calm or _pause_of(call):
             call.is_recorded = True
-            await _wait(self._submit(call, self._admit), deadline)
+            standing.last_request = self._submit(call, self._admit)
+            await _wait(standing.last_request, deadline)
         return _pause_of(call)
 
     def sent(self, call: ModelCall) -> None:
         if not call.is_recorded:
             call.is_recorded = True
-            self._submit(call, self._record_request)
+            self._standing(call).last_request = self._submit(call, self._record_request)
 
     def streaming(self, call: ModelCall) -> None:
         if not call.is_aside:
@@ -90,6 +95,7 @@ class Breaker:
             try:
                 if judged := work(follower, call):
                     standing.is_calm = _is_calm(judged.progress.session)
+                    standing.has_budget = _has_budget(judged.progress)
                     self._judging.respond(judged)
             except Exception as error:  # whatever went wrong, the call goes through
                 self._judging.fault("record a model call", error)
@@ -135,7 +141,16 @@ class Breaker:
 
 
 def _is_calm(session: Session) -> bool:
-    return not session.paused and not guard.trip(session) and session.score < CALM * session.rules.loop_threshold
+    rules = session.rules
+    # A single call has no score, though at the lowest `repeat_threshold` the second makes a loop.
+    is_near = session.score >= CALM * rules.loop_threshold or rules.repeat_threshold <= 2
+    return not (is_near or session.paused or guard.trip(session))
+
+
+def _has_budget(known: Progress) -> bool:
+    settings = known.settings
+    is_barren = 0 < CALM * settings.max_tokens_without_progress <= known.session.spend.since_progress
+    return bool(settings.max_tokens or settings.max_usd or ledger.is_needed(settings) or is_barren)
 
 
 def _pause_of(call: ModelCall) -> str:

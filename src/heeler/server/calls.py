@@ -12,6 +12,7 @@ from heeler.log.events import Json
 from heeler.log.fingerprint import digest
 from heeler.server import bodies
 from heeler.server.routes import Route
+from heeler.sources import runs
 from heeler.sources.ownership import wire_stands_in
 
 CHAINS_KEPT = 20_000
@@ -55,7 +56,9 @@ class ModelCall:
         self.is_named = bool(self.caller.session or route.session)
         if not self.caller.session:
             self.caller = self.caller._replace(session=route.session or self._session_in_body(chains))
-        self.log = home.log_path(self.caller.session)
+        # Inside `heeler run`, an agent's hooks and transcript are in the run's log.
+        run = runs.joined(self.caller.session)
+        self.log = home.log_path((run and runs.route(run, self.caller.session, "request")) or self.caller.session)
 
     @cached_property
     def ask(self) -> Ask:

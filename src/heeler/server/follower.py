@@ -28,6 +28,8 @@ class Follower(Stepper):
         if (config := self._judging.config()) is not self.config:
             self.close()
             super().__init__(config, patience=self.patience)
+            last = None
+            self._last.clear()
         if last is None or not _is_at_rest(last):
             last = self.step(last.progress if last else progress.load(log), start, now)
         self._last[log] = last
@@ -43,8 +45,4 @@ class Follower(Stepper):
 
 def _is_at_rest(judged: Judged) -> bool:
     is_fresh = judged.now is not None and time.time() - judged.now.wall < RESTING
-    return (
-        is_fresh
-        and judged.progress.session.ending is not None
-        and not (judged.progress.tail.changed() or is_live(judged))
-    )
+    return is_fresh and not judged.progress.tail.changed() and not is_live(judged)

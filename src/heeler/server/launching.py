@@ -1,4 +1,4 @@
-"""Finding this home's server, starting it, and keeping it up for as long as an agent needs it."""
+"""Finding this home's server, and starting it."""
 
 import errno
 import http.client
@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
@@ -18,13 +17,11 @@ from heeler.errors import HeelerError
 from heeler.log.events import Json
 from heeler.server import identity
 from heeler.server.identity import Options
-from heeler.sources import autostart, liveness, processes
+from heeler.sources import autostart, processes
 from heeler.watchdog.locks import Busy, locked
 
 ANSWER_PATIENCE = 5.0
 START_PATIENCE = 30.0
-LOOK_EVERY = 0.1
-RETRY_AFTER = 1.0
 # The server belongs to no agent, so it gets no keys.
 ALLOWED = (
     *autostart.ALLOWED,
@@ -82,35 +79,24 @@ def find_or_start(port: int | None) -> tuple[Options, Json]:
         raise HeelerError("another `heeler start` is stuck starting the server") from None
 
 
-def keep_up(options: Options, server: Json, agent: Json, afterwards: Callable[[], None]) -> None:
-    """Leaves a detached process that starts the server again, on its port, for as long as the agent lives."""
-    if child := os.fork():
-        os.waitpid(child, 0)
-        return
-    try:
-        os.setsid()
-        if os.fork() == 0:
-            os.chdir("/")
-            for stream in range(3):  # whoever reads the agent's output waits for all who hold it
-                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-            os.closerange(3, 1024)
-            _keep_up(options, server, agent)
-            afterwards()
-    finally:
-        os._exit(0)
+def restart(options: Options) -> Json:
+    """Unless another agent's keeper just has."""
+    with locked(home.path("cache", "launch.lock"), START_PATIENCE):
+        found = server_at(options)
+        return _start(options) if found is None else found
 
 
-def _keep_up(options: Options, server: Json, agent: Json) -> None:
-    while liveness.is_alive(agent):
-        if not (server and liveness.is_alive(server)):
-            try:
-                with locked(home.path("cache", "launch.lock"), START_PATIENCE):
-                    found = server_at(options)
-                    server = _start(options) if found is None else found
-            except (HeelerError, Busy, OSError):
-                server = {}
-            time.sleep(0 if server else RETRY_AFTER)
-        time.sleep(LOOK_EVERY)
+def detach(module: str, arguments: list[str], output: int = subprocess.DEVNULL) -> None:
+    """Through a shell that leaves at once, so that the agent does not find itself with a child."""
+    subprocess.run(
+        ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-I", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        cwd="/",
+        env={name: os.environ[name] for name in ALLOWED if name in os.environ} | {"HEELER_HOME": home.root()},
+        start_new_session=True,
+    )
 
 
 def _free_port() -> int:
@@ -124,23 +110,14 @@ def _free_port() -> int:
 
 def _start(options: Options) -> Json:
     listen(options.host, options.port).close()
-    command = [sys.executable, "-I", "-m", "heeler", "serve", "--until-idle", f"--host={options.host}"]
-    command += [f"--port={options.port}", f"--upstream={options.upstream}", *["--observe"] * options.observe]
-    environment = {name: os.environ[name] for name in ALLOWED if name in os.environ} | {"HEELER_HOME": home.root()}
+    flags = [f"--host={options.host}", f"--port={options.port}", f"--upstream={options.upstream}"]
     with open(home.open_private(home.path("server.log"), os.O_WRONLY | os.O_TRUNC)) as log:
-        # Through a shell that leaves at once, so that the agent does not find itself with a child.
-        subprocess.run(
-            ["/bin/sh", "-c", '"$@" &', "sh", *command],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            cwd="/",
-            env=environment,
-            start_new_session=True,
-        )
+        detach("heeler", ["serve", "--until-idle", *flags, *["--observe"] * options.observe], log.fileno())
     deadline = time.monotonic() + START_PATIENCE
-    while time.monotonic() < deadline and not os.path.getsize(home.path("server.log")):
-        if (process := server_at(options, deadline - time.monotonic())) is not None:
+    while (left := deadline - time.monotonic()) > 0:
+        if (process := server_at(options, left)) is not None:
             return process
+        if os.path.getsize(home.path("server.log")):
+            break  # it does not listen, and has said why
         time.sleep(0.05)
     raise HeelerError(f"the server did not answer its health check (see {home.path('server.log')})")

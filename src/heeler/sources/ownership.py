@@ -28,6 +28,8 @@ class Ownership:
             if len(self.held) > HELD_KEPT:
                 del self.held[next(iter(self.held))]
             fresh = []
+        elif kind == "usage" and "@" in told.get("id", "") and session.wire.seen:
+            fresh = []  # from an older Codex's running totals, which name no response
         elif session.hooked and (kind in HOOKS_OWN or _closes_again(told, session)):
             fresh = []
         else:

@@ -36,7 +36,8 @@ def request_events(caller: Caller, ask: Ask, session: Session, now: float) -> li
 
 
 def reply_events(caller: Caller, ask: Ask, reply: Reply, session: Session) -> list[Event]:
-    is_aside = callers.purpose_of(caller, ask) != "turn"
+    # Between turns, as hooks know them, a client warms its cache and sums up.
+    is_aside = callers.purpose_of(caller, ask) != "turn" or (session.hooked and not session.working)
     found = [usage | ({"aside": True} if is_aside else {}) for usage in _usage(ask, reply, session)]
     if is_aside:
         return found

@@ -85,6 +85,7 @@ def continuation(session: Session) -> str | None:
         return None
     conversation = session.about.get("conversation", session.id)  # a run's id is heeler's own
     command = clients.replies(session.agent).continuation(conversation, bool(session.about.get("interactive")))
+    command = ["heeler", "start", *command] if session.wire.seen else command
     folder = f"cd {shlex.quote(session.about['cwd'])} && " if session.about.get("cwd") else ""
     return f"{folder}{shlex.join([*command, 'continue'])}"
 

@@ -32,6 +32,7 @@ def fold(session: Session, event: Event) -> None:
     session.lines += 1
     at = moment_of(event)
     session.hooked = session.hooked or source == "hook"
+    session.wire.seen = session.wire.seen or source == "wire"
     if session.started is None and at:
         session.started = at.wall
     cause = Cause(session.lines, event.get("id") if event["kind"] != "usage" else None, at and at.wall)

@@ -24,7 +24,6 @@ def as_meant(session: Session, event: Event) -> Event | None:
 
 
 def _request(session: Session, arrival: Arrival) -> None:
-    session.wire.seen = True
     if not arrival.actor:
         fingerprint = str(arrival.event.get("fingerprint", ""))
         session.wire.repeated, session.wire.request = fingerprint == session.wire.request, fingerprint

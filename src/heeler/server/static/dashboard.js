@@ -10,7 +10,7 @@ const TONES = { OK: "good", IDLE: "", COMPLETE: "", BLOCKED: "warn", LIMIT: "war
 const byId = (id) => document.getElementById(id);
 const list = byId("sessions");
 const items = new Map();
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 let rows = [];
 let asked = 0;
 let noticeTimer;
@@ -83,7 +83,7 @@ function draw(item, row) {
   write(part(".tokens"), tokensOf(row) ? `${compact.format(tokensOf(row))} tokens` : "");
   write(part(".cost"), row.estimated_usd ? `est. ${dollars(row.estimated_usd)}` : "");
   write(part(".age"), row.started ? `${since(row.started)} old` : "");
-  write(part(".quiet"), lastEvent ? `seen ${since(lastEvent)} ago` : "");
+  write(part(".quiet"), lastEvent ? `quiet ${since(lastEvent)}` : "");
   drawScores(part("svg"), row);
   drawActions(item, row);
 }

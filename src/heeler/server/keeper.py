@@ -1,0 +1,36 @@
+"""A small detached process that starts the server again, on its port, for as long as one agent lives."""
+
+import json
+import sys
+import time
+from dataclasses import asdict
+
+from heeler.errors import HeelerError
+from heeler.log.events import Json
+from heeler.server import launching, routes
+from heeler.server.identity import Options
+from heeler.sources import liveness
+from heeler.watchdog.locks import Busy
+
+LOOK_EVERY = 0.1
+RETRY_AFTER = 1.0
+
+
+def start(options: Options, server: Json, agent: Json, route: str) -> None:
+    launching.detach("heeler.server.keeper", [json.dumps([asdict(options), server, agent, route])])
+
+
+def _keep(options: Options, server: Json, agent: Json, route: str) -> None:
+    while liveness.is_alive(agent):
+        if not (server and liveness.is_alive(server)):
+            try:
+                server = launching.restart(options)
+            except (HeelerError, Busy, OSError):
+                server = {}
+        time.sleep(LOOK_EVERY if server else RETRY_AFTER)
+    routes.forget(route)
+
+
+if __name__ == "__main__":
+    fields, *rest = json.loads(sys.argv[1])
+    _keep(Options(**fields), *rest)

@@ -1,0 +1,65 @@
+"""Timelines of what the proxy records."""
+
+from heeler.clients.wire.callers import Caller
+from heeler.clients.wire.parts import Ask, Reply
+from heeler.judge.decide import decide
+from heeler.judge.fold import fold
+from heeler.judge.session import Session
+from heeler.log import clock, events
+from heeler.log.moment import Moment
+from heeler.sources import wire
+from heeler.sources.ownership import Ownership
+
+CLAUDE = Caller("s", "claude-code")
+TOKENS = {"input": 100}
+
+
+def ask(has_tools=True):
+    return Ask("model", "", "Fix it", 0, has_tools, text="Fix it")
+
+
+def take(session, at, found, source="wire"):
+    for happened in found:
+        fold(session, clock.dated(happened, source, at))
+
+
+def test_long_answer_is_no_stall():
+    session = Session("s")
+    take(session, 0, wire.request_events(CLAUDE, ask(), session, 0))
+    assert decide(session, Moment(200)).status == "STALL"
+    take(session, 190, [{"kind": "streaming"}])
+    assert decide(session, Moment(200)).status == "OK"
+
+
+def test_retrying_is_no_sign_of_life():
+    session = Session("s")
+    for at in range(0, 200, 20):
+        take(session, at, wire.request_events(CLAUDE, ask(), session, at))
+        take(session, at, wire.reply_events(CLAUDE, ask(), Reply(error="API error 529"), session))
+    assert "for 200 s (retrying after API error 529)" in decide(session, Moment(200)).reason
+
+
+def test_calls_on_the_side_spend_and_open_no_turn():
+    session = Session("s")
+    take(session, 0, [{"kind": "start"}], "hook")
+    for number, has_tools in enumerate((False, True)):
+        take(session, 1, wire.request_events(CLAUDE, ask(has_tools), session, 1))
+        take(session, 1, wire.reply_events(CLAUDE, ask(has_tools), Reply(f"m{number}", tokens=TOKENS), session))
+    assert (decide(session, Moment(1000)).status, session.spend.total) == ("IDLE", 200)
+
+
+def test_transcript_does_not_count_the_wires_usage_again():
+    session = Session("s")
+    take(session, 0, [{"kind": "start", "transcript": "rollout.jsonl"}], "watchdog")
+    take(session, 1, wire.reply_events(CLAUDE, ask(), Reply("m1", tokens=TOKENS), session))
+    for response in ("m1", "thread@100"):
+        take(session, 1, Ownership().news(events.usage(response, TOKENS), session, ()), "transcript")
+    assert session.spend.total == 100
+
+
+def test_api_error_after_a_resume_is_a_failure_again():
+    session, failure = Session("s"), events.failure("API Error: 402", None)
+    take(session, 0, [events.prompt("Go"), {"kind": "pause"}, {"kind": "refused"}, failure])
+    assert decide(session, Moment(1)).status == "IDLE"
+    take(session, 2, [{"kind": "resume"}, events.prompt("Go on"), failure])
+    assert decide(session, Moment(3)).status == "FAILED"
