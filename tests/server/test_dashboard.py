@@ -123,7 +123,9 @@ def test_agents_text_stays_text_and_fits_a_phone(page, server):
 def test_other_machines_show_and_a_dead_server_is_noticed(page, machine, model):
     there = {"session": "far", "machine": "m2", "host": "build-2", "agent": "codex", "status": "LOOP", "quiet": 3}
     there |= {"reason": "it repeats", "silent": False, "pending": [], "paused": False}
-    fleet = Upstream(lambda handler: handler.whole(json.dumps({"heeler": 1, "sessions": [there]}).encode()))
+    there |= {"live": True, "watched": True, "project": ""}
+    answer = {"heeler": 1, "sessions": [there], "faults": [], "truncated": False}
+    fleet = Upstream(lambda handler: handler.whole(json.dumps(answer).encode()))
     machine.configure(f'[fleet]\nurl = "{fleet.url}"\ntoken = "0123456789abcdef"\n')
     server = Server(machine, model.url)
     post(server, "near", plain.PROMPT)

@@ -41,7 +41,7 @@ class Board:
         if fleet := self._judging.config().settings.fleet:
             found += self.fleet.latest(fleet)
             found.sort(key=lambda row: (not row.get("silent"), Status(row["status"]).urgency))
-            faults += filter(None, [self.fleet.fault])
+            faults += self.fleet.faults
         return found, faults
 
 
@@ -49,7 +49,7 @@ class FleetRows:
     """Fetched in the background, so that an unreachable Worker holds nobody up."""
 
     def __init__(self) -> None:
-        self.fault = ""
+        self.faults: list[str] = []
         self._rows: list[Json] = []
         self._due = 0.0
         self._fetching = threading.Lock()
@@ -65,9 +65,10 @@ class FleetRows:
 
     def _fetch(self, fleet: Fleet) -> None:
         try:
-            self._rows, self.fault = [found | {"remote": True} for found in remote.rows(fleet)], ""
+            view = remote.view(fleet)
+            self._rows, self.faults = [found | {"remote": True} for found in view.rows], view.faults
         except (HeelerError, LookupError, ValueError, TypeError) as fault:
-            self.fault = f"Other machines' sessions are not up to date: {fault}"
+            self.faults = [f"Other machines' sessions are not up to date: {fault}"]
         finally:
             self._fetching.release()
 
