@@ -10,7 +10,7 @@ CONTEXT = {"allow_interspersed_args": False}
 
 
 def command(
-    words: Annotated[list[str], typer.Argument(metavar="-- CMD...", help="The command and its arguments.")],
+    words: Annotated[list[str], typer.Argument(metavar="CMD", help="The command and its arguments.")],
     stall_timeout: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="Stop after this long with no life. Default: 120; for an agent, 600."),

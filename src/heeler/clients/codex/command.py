@@ -57,9 +57,9 @@ def conversations(descendants: Callable[[], list[int]]) -> Iterator[Conversation
     """Codex keeps its rollout open."""
     if not os.path.isdir(os.path.join(config_dir(), "sessions")):
         return
-    import psutil
-
     for pid in descendants():
+        import psutil
+
         try:
             process = psutil.Process(pid)
             for held in process.open_files() if "codex" in process.name() else ():

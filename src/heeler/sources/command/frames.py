@@ -9,7 +9,7 @@ LOOKED_AT = 16_000
 
 GOES_UP = re.compile(rb"\x1b\[[\d;]*[AFHf]")
 GOES_BACK = re.compile(rb"[\r\x08]|\x1b(?:\[\d*[DG]|8|\[u)")
-_BREAKS = re.compile(b"\n|" + GOES_UP.pattern + b"|" + GOES_BACK.pattern)
+_BREAKS = b"\n|" + GOES_UP.pattern + b"|" + GOES_BACK.pattern
 # Sticks, a few dots, arrows, braille, corner blocks, shapes, dingbats, moons and clock faces.
 _SPINNERS = (
     r"[|/\\*·•\s\0\u2190-\u21ff\u2596-\u27bf\u2800-\u28ff\U0001f311-\U0001f318\U0001f550-\U0001f567…-]"
@@ -24,7 +24,7 @@ class Frames:
     def news(self, painted: bytes) -> list[bytes]:
         """The pieces that have not been shown lately."""
         found = []
-        for piece in dict.fromkeys(_BREAKS.split(painted[-LOOKED_AT:])):
+        for piece in dict.fromkeys(re.split(_BREAKS, painted[-LOOKED_AT:])):
             essence = re.sub(_SPINNERS, "", masked(piece).decode("utf-8", "ignore"))
             if essence and not self._seen.pop(essence, False):
                 found.append(piece)

@@ -21,7 +21,7 @@ LONGEST_LINE = 4000
 # Lines that follow a move of the cursor this closely are part of the picture.
 REPAINT_LASTS = 0.5
 
-_OVERWRITTEN = re.compile(rb"(?m)^[^\n]*\r(?=[^\r\n])|\r")
+_OVERWRITTEN = rb"(?m)^[^\n]*\r(?=[^\r\n])|\r"
 
 Line = tuple[int, float, str, bytes]
 
@@ -96,7 +96,7 @@ class Meter:
     def _add_lines(self, name: str, whole: bytes) -> bool:
         if b"\r" in whole:
             whole = whole.replace(b"\r\n", b"\n").rstrip(b"\r")
-            whole = _OVERWRITTEN.sub(b"", whole) if b"\r" in whole else whole
+            whole = re.sub(_OVERWRITTEN, b"", whole) if b"\r" in whole else whole
         lines = whole.split(b"\n")
         self._keep(name, lines, len(lines))
         says_something, is_new = self._streams[name].repeats.add(lines, time.time())

@@ -9,28 +9,28 @@ MARK = b"\0"
 
 ESCAPES = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>])")
 # Unlike a tool's output, a line that differs by an id is news: `stored 9f3c2ab` is another record.
-_TIMES = re.compile(
+_TIMES = (
     rb"\d(?<![\w.]\d)(?:\d{3}[-/]\d\d[-/]\d\d(?:T[\d:.,]+| (?=\d\d:))"
     rb"|(?:\d?:\d\d:\d\d|(?<!:\d)\d?:\d\d)(?:[.,]\d+)?\b"
     rb"|(?<=1)[6-9]\d{8}(?:\d{3})?(?:\.\d+)?\b"
     rb"|\d*+(?:\.\d++)?(?:[hm]\d[\dms.]*+| ?(?:[mnu]?s|m|secs?|seconds?|mins?|minutes?))\b)"
 )
-_UPTIME = re.compile(rb"(?m)^\[ *\d+\.\d+\]")
+_UPTIME = rb"(?m)^\[ *\d+\.\d+\]"
 _COUNTER_HINTS = (b"ttempt", b"TTEMPT", b"try", b"Try", b"TRY", b"tries", b"onnecting")
-_COUNTERS = re.compile(
+_COUNTERS = (
     rb"(?i)\b((?:attempts?|(?:re)?tr(?:y|ies)|retrying|reconnecting)(?:[ _](?:no|number|count|left))?[ .:=#(\[\"]{0,6})"
     rb"\d++|\b\d++(?:st|nd|rd|th)?(?= (?:attempts?|(?:re)?tr(?:y|ies))\b)"
 )
-_NUMBERED_RETRY = re.compile(rb"(?i)(retrying[ .]*+(?:in|after)\b[^\n\d]{0,30}+)\d++(?= ?(?:/|of ))")
+_NUMBERED_RETRY = rb"(?i)(retrying[ .]*+(?:in|after)\b[^\n\d]{0,30}+)\d++(?= ?(?:/|of ))"
 
 
 def masked(text: bytes) -> bytes:
     """Without its colours, times and attempt counters. Other numbers stay: they tell of progress."""
-    text = _TIMES.sub(MARK, ESCAPES.sub(b"", text) if b"\x1b" in text else text)
+    text = re.sub(_TIMES, MARK, ESCAPES.sub(b"", text) if b"\x1b" in text else text)
     if text.startswith(b"[") or b"\n[" in text:
-        text = _UPTIME.sub(MARK, text)
+        text = re.sub(_UPTIME, MARK, text)
     if any(hint in text for hint in _COUNTER_HINTS):
-        text = _NUMBERED_RETRY.sub(rb"\1#", _COUNTERS.sub(rb"\1#", text))
+        text = re.sub(_NUMBERED_RETRY, rb"\1#", re.sub(_COUNTERS, rb"\1#", text))
     return text
 
 

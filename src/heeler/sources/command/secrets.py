@@ -9,7 +9,7 @@ from heeler.sources.command.repeats import ESCAPES
 LINE_LENGTH = 300
 _SECRET_NAME = r"(?i)secret|passw|token|credential|(?:_|api)key"
 # A key's lines come one by one, so the rule that looks for its first line never sees them.
-_KEY_MATERIAL = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{60,}={0,2}|[A-Za-z0-9+/]{14,}={1,2}")
+_KEY_MATERIAL = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{60,}={0,2}|[A-Za-z0-9+/]{14,}={1,2}"
 
 
 class Secrets:
@@ -23,7 +23,7 @@ class Secrets:
     def line(self, raw: bytes) -> str:
         text = self._hide(ESCAPES.sub(b"", raw).decode("utf-8", "replace")).expandtabs(4)
         indent = min(len(text) - len(text.lstrip(" ")), 40)
-        return " " * indent + (MARK if _KEY_MATERIAL.fullmatch(text.strip()) else preview(text, LINE_LENGTH))
+        return " " * indent + (MARK if re.fullmatch(_KEY_MATERIAL, text.strip()) else preview(text, LINE_LENGTH))
 
     def arguments(self, command: list[str]) -> list[str]:
         shown = []
