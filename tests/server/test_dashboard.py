@@ -134,7 +134,7 @@ def test_other_machines_show_and_a_dead_server_is_noticed(page, machine, model):
     expect(page.locator("li").first).to_contain_text("on build-2")
     page.get_by_role("button", name="Pause far").click()
     expect(page.get_by_role("status")).to_contain_text("next sync")
-    (order,) = [json.loads(received.body) for received in fleet.received if received.method == "POST"]
+    (order,) = [json.loads(received.body) for received in fleet.received if received.target == "/v1/commands"]
     assert (order["session"], order["action"]) == ("far@m2", "pause")
     server.stop()
     fleet.close()
