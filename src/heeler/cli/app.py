@@ -1,6 +1,6 @@
 """The commands, as typer knows them."""
 
-import importlib.util
+import importlib
 from typing import Annotated
 
 import typer
@@ -44,7 +44,7 @@ def build(only: str | None = None) -> typer.Typer:
     known = any(only in names for names in COMMANDS.values())
     for group, names in COMMANDS.items():
         for name in names:
-            if (name == only or not known) and importlib.util.find_spec(f"heeler.cli.{name.replace('-', '_')}"):
+            if name == only or not known:
                 module = importlib.import_module(f"heeler.cli.{name.replace('-', '_')}")
                 app.command(name, rich_help_panel=group, context_settings=getattr(module, "CONTEXT", None))(
                     module.command

@@ -10,6 +10,8 @@ def command(session: LatestSession = None, socket: Socket = None) -> None:
     """Show the signals, their values and the calls behind a verdict.
 
     It also takes any file that `replay` reads, or a tmux pane such as %3.
+
+    Example: `heeler explain 3f2a`
     """
     if session and session.startswith("%") and session[1:].isdecimal():
         print(explanation(_pane(session, socket)))

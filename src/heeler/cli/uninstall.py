@@ -14,7 +14,10 @@ def command(
     scope: Annotated[Scope | None, typer.Option(help="Default: your own settings and this project's.")] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Take heeler's hooks out of the agents' settings, and leave all else."""
+    """Take heeler's hooks out of the agents' settings, and leave all else.
+
+    Example: `heeler uninstall --codex --dry-run`
+    """
     agents = chosen_agents(claude, codex, gemini) or list(clients.PACKAGES)
     scopes = [str(scope)] if scope else list(install.SCOPES)
     edits = install.plan_uninstall(agents, scopes)

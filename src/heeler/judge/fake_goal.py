@@ -1,6 +1,7 @@
 """FAKE_GOAL: it says done, and the evidence says otherwise."""
 
 from heeler.judge.session import Session, Turn
+from heeler.judge.step import Step
 from heeler.judge.verdict import Action, Status, Verdict
 from heeler.judge.wording import plural
 from heeler.judge.work import Work
@@ -46,14 +47,18 @@ def _false_check(work: Work, claims: dict[str, str]) -> tuple[str, str] | None:
         if kind not in claims:
             continue
         run = work.last_check.get(kind)
-        if run and run.failed:
-            # A later run of the other kind, or of a script we do not know, may have been the real one.
-            if any(later.line > run.line and not later.failed for later in work.last_check.values() if kind == "build"):
-                continue
+        tests = work.last_check.get("tests")
+        # Tests that passed afterwards have built the code.
+        if run and _has_failed(run) and not (tests and tests.line > run.line and not tests.failed):
             return f"{kind}_failed", f'says "{claims[kind]}", but the last run ({run.preview}) failed: {run.output}'
         if not work.commands:
             return f"{kind}_not_run", f'says "{claims[kind]}", but ran no command'
     return None
+
+
+def _has_failed(run: Step) -> bool:
+    """The exit code may be another command's: a linter's after the tests, or that of a grep which found no failure."""
+    return run.failed and run.failures != 0 and not ("| grep" in run.preview and not run.signature)
 
 
 def _no_change(work: Work, claims: dict[str, str]) -> tuple[str, str] | None:

@@ -16,7 +16,6 @@ class Work:
     refused_edits: int = 0
     last_refusal: str = ""
     last_check: dict[str, Step] = field(default_factory=dict)
-    last_command: Step | None = None
     # The workspace's fingerprint at the start, and what was found there after the last stop.
     baseline: str | None = None
     inspected: bool = False
@@ -33,11 +32,10 @@ class Work:
                 self.last_refusal = step.output
         if step.effect not in ("read", "plan") and not step.file and not step.refused:
             self.commands += 1
-            if step.effect == "run" and _is_later(step, self.last_command):
-                self.last_command = step
         # A command that is no known test runner counts as one when it prints a test summary.
         kind = step.check or ("tests" if step.failures == 0 else None)
-        if kind and _is_later(step, self.last_check.get(kind)):
+        # A run that was refused, or made on the stashed code, says nothing of this work.
+        if kind and not step.refused and "git stash" not in step.preview and _is_later(step, self.last_check.get(kind)):
             self.last_check[kind] = step
 
 

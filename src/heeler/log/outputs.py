@@ -9,6 +9,8 @@ from heeler.log.fingerprint import digest, mask, output_digest
 from heeler.log.redact import preview
 
 TAIL = 3000
+# A longer output is that of a command which ran, whatever it says about permissions.
+LONGEST_REFUSAL = 1500
 
 _ERROR_HINTS = ("rror", "ERR", "xception", "FAIL", "fatal", "panic", "not found", "No such", "denied", "timed out")
 _ERROR_LINE = (
@@ -57,7 +59,7 @@ def describe_output(text: str, error: bool | None) -> Json:
     if error:
         if "sibling tool call errored" in lowered or "cancelled: parallel tool call" in lowered:
             described["cancelled"] = True
-        elif any(words in lowered for words in _REFUSALS):
+        elif not failures and len(text) < LONGEST_REFUSAL and any(words in lowered for words in _REFUSALS):
             described["refused"] = True
     if (
         not line

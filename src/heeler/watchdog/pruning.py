@@ -1,6 +1,7 @@
 """Age and size caps on the logs. A live or paused session's log is never removed."""
 
 import os
+import shutil
 import time
 from contextlib import closing, suppress
 
@@ -38,7 +39,7 @@ def prune(settings: Settings) -> list[str]:
         if removed:
             home.write_atomically(_mark(), b"")
             settled.compact()
-            _remove_old_claims(now)
+            _remove_leftovers(now - max(settings.keep_for, catalog.WEEK))
     return removed
 
 
@@ -68,11 +69,17 @@ def _remove(log: str) -> None:
             os.unlink(path)
 
 
-def _remove_old_claims(now: float) -> None:
-    with suppress(FileNotFoundError), os.scandir(home.path("cache", "told")) as claims:
-        for claim in claims:
-            if now - claim.stat().st_mtime > catalog.WEEK:
-                os.unlink(claim.path)
+def _remove_leftovers(oldest: float) -> None:
+    """Marks of messages delivered, pages that `view` wrote, and the folders of runs that were killed."""
+    for folder in (home.path("cache", "told"), home.path("traces"), home.path("runs", "live")):
+        with suppress(FileNotFoundError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.stat(follow_symlinks=False).st_mtime >= oldest:
+                    continue
+                if not entry.is_dir(follow_symlinks=False):
+                    os.unlink(entry.path)
+                elif not os.path.exists(home.log_path(entry.name)):
+                    shutil.rmtree(entry.path)
 
 
 def _mark() -> str:

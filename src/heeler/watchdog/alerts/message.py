@@ -50,7 +50,7 @@ def compose(judged: Judged, notice: Notice) -> Message:
         f"Session: {preview(session.id)} ({preview(session.agent)})",
         *session.screen.whereabouts(),
         f"So far: {_so_far(judged)}",
-        *(["Last calls:", *(f"  {call}" for call in calls)] if calls else []),
+        *(["Last calls:" if session.calls else "Last lines:", *(f"  {call}" for call in calls)] if calls else []),
         *_opinion(judged, notice),
     ]
     if notice.kind not in ("recovery", "done"):
@@ -83,7 +83,7 @@ def trial() -> Message:
 def _so_far(judged: Judged) -> str:
     session = judged.progress.session
     spend = session.spend
-    parts = [plural(session.calls, "call")]
+    parts = [plural(session.calls, "call")] if session.calls else []
     if session.started and session.active:
         parts.append(duration(max(0, session.active.wall - session.started)))
     if spend.total:
@@ -92,7 +92,7 @@ def _so_far(judged: Judged) -> str:
         )
     if spend.priced:
         parts.append(f"an estimated {dollars(spend.usd)}")
-    return ", ".join(parts)
+    return ", ".join(parts) or "nothing"
 
 
 def _opinion(judged: Judged, notice: Notice) -> list[str]:
