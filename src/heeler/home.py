@@ -10,8 +10,16 @@ import zlib
 NOTES_LIMIT = 256_000
 
 
+_roots: dict[tuple[str | None, str | None], str] = {}
+
+
 def root() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("HEELER_HOME") or "~/.heeler"))
+    """Worked out once: a long-lived process asks thousands of times a second."""
+    stated = os.environ.get("HEELER_HOME")
+    variables = stated, os.environ.get("HOME")
+    if variables not in _roots:
+        _roots[variables] = os.path.abspath(os.path.expanduser(stated or "~/.heeler"))
+    return _roots[variables]
 
 
 def path(*parts: str) -> str:

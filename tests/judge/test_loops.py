@@ -126,6 +126,28 @@ HEALTHY = {
     ),
     "sleep and look": rounds(30, lambda n: step("sleep 30; curl localhost", "connection refused", True)),
     "a job that is pending": rounds(30, lambda n: step("./job status", "status: queued")),
+    "upgrade, build, test": rounds(
+        9,
+        lambda n: [
+            *step(f"npm install p{n}@latest", f"changed {n}"),
+            *step("npm run build", "built"),
+            *step("npm test", "12 passed"),
+        ],
+    ),
+    "rewrite by script, lint, test": rounds(
+        9,
+        lambda n: [*step(f"python3 tool.py f{n}", ""), *step("ruff check .", "fine"), *step("pytest -q", "12 passed")],
+    ),
+    "bisect": rounds(
+        7, lambda n: [*step("pytest", "1 failed", True), *step("git bisect bad", f"{9 - n} revisions left")]
+    ),
+    "passing tests that log an error": rounds(
+        9, lambda n: [*edit(f"v{n}", f"v{n + 1}"), *step("npm test", "Error: network down\nTests: 12 passed", False)]
+    ),
+    "tests through tee": rounds(
+        9, lambda n: [*edit(f"v{n}", f"v{n + 1}"), *step("pytest | tee /tmp/log", "." * 500 + "\n12 passed", False)]
+    ),
+    "waiting for a file": rounds(30, lambda n: step("sleep 30; cat out", "cat: out: No such file or directory", True)),
     "sibling errors": rounds(8, lambda n: step(f"cat {n}", "Sibling tool call errored", True)),
     "missing files": rounds(9, lambda n: step({"file_path": f"f{n}"}, "File does not exist.", True, tool="Read")),
     "searches with no match": rounds(9, lambda n: step(f"grep word{n} .", "Exit code 1", True)),
@@ -151,6 +173,18 @@ HEALTHY = {
 @pytest.mark.parametrize("name", HEALTHY)
 def test_healthy_work_is_never_a_loop(name):
     assert "LOOP" not in Timeline(*HEALTHY[name]).statuses
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "error"),
+    [
+        ("node server.js & sleep 2; curl localhost:3000", "Error: Cannot find module 'express'", True),
+        ("kubectl get pods", "error: You must be logged in (Unauthorized)", True),
+        ("npm test | tail -5", "10 passing\n1 pending\n2 failing", False),
+    ],
+)
+def test_failure_that_waiting_will_not_mend_is_no_poll(command, output, error):
+    assert Timeline(*repeated(5, command, output, error)).status == "LOOP"
 
 
 def test_one_batch_of_failures_is_one_failure():

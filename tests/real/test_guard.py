@@ -53,6 +53,13 @@ def test_loop_of_forty_runs_at_most_eight(machine, model, agent):
     assert [machine.row()[name] for name in ("status", "paused")] == ["COMPLETE", False]
 
 
+def test_agent_that_mends_the_cause_may_try_again(machine, model, agent):
+    guarded(machine)
+    model.main, model.pace = [*[COUNTED] * 6, Shell("mkdir missing"), COUNTED, Say("Over.")], 0.3
+    machine.run(*agent.headless())
+    assert [machine.row()[name] for name in ("status", "paused")] == ["COMPLETE", False]
+
+
 def test_loop_of_edits_that_fire_no_tool_hook_is_ended(machine, model, claude):
     guarded(machine)
     (machine.project / "app.py").write_text("a\n")

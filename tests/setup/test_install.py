@@ -143,3 +143,12 @@ def test_install_then_uninstall_leaves_settings_equal(monkeypatch, tools, rest, 
         assert "# heeler" in path.read_text()
         install.uninstall(["claude-code"], ["user"], install.plan_uninstall(["claude-code"], ["user"]))
         assert json.loads(path.read_text()) == original
+
+
+def test_subagent_stays_while_user_scope_is_installed(machine):
+    monitor = machine.home / ".claude/agents/loop-monitor.md"
+    for arguments in (["install"], ["install", "--scope", "local"], ["uninstall", "--scope", "local"]):
+        machine.heeler(*arguments, "--claude")
+    assert monitor.exists()
+    machine.heeler("uninstall")
+    assert not monitor.exists()

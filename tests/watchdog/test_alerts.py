@@ -195,3 +195,11 @@ def test_slack_gets_no_live_mention(monkeypatch, webhook):
     sent = str(webhook.received)
     assert "bold" in sent
     assert "<!channel>" not in sent and "@here" not in sent
+
+
+def test_cron_with_a_tighter_threshold_beside_the_watchdog_alerts_once(machine, webhook):
+    machine.watch()
+    machine.emit(START, PROMPT, *repeated(3))
+    for _ in range(3):
+        machine.heeler("check", "--repeat-threshold", "3", code=1)
+    assert (webhook.titles(), len(machine.events("incident"))) == (["LOOP"], 1)

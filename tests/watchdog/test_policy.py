@@ -13,7 +13,7 @@ from heeler.watchdog.alerts.policy import notices
 from heeler.watchdog.home_log import HomeState
 from heeler.watchdog.progress import Progress
 from heeler.watchdog.step import Stepper
-from tests.support.plain import END, PROMPT, START, fresh, repeated, stop
+from tests.support.plain import END, PROMPT, START, fresh, repeated, stop, usage
 
 
 class Night:
@@ -118,3 +118,29 @@ def test_failed_send_backs_off(night):
     for _ in range(5):
         night.stored("alert", id=incident["id"], channel=night.channel.id, error="down")
     assert [night.after(seconds) for seconds in (31, 2)] == [[], ["incident"]]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "between"),
+    [({"kind": "blocked", "text": "Go on?"}, fresh(1)), ({"kind": "failure", "text": "API Error"}, [PROMPT])],
+)
+def test_second_trouble_of_a_kind_between_two_checks_is_sent(night, trouble, between):
+    assert night.add(trouble).after() == ["incident"]
+    assert night.stored("ack").add(*between, trouble).after() == ["incident"]
+
+
+def test_budget_alerts_after_an_acknowledged_burn(night):
+    assert night.add(*(usage(size) for size in [1000] * 12 + [90_000] * 3)).after() == ["incident"]
+    assert night.stored("ack").add(usage(6_000_000)).after() == ["incident"]
+
+
+def test_pager_is_not_resolved_while_the_loop_only_pauses_for_a_question(night):
+    night.to("pagerduty://a@b", severity="critical").add(*repeated(5))
+    assert night.after() == ["incident"]
+    assert night.add({"kind": "blocked"}).after() == night.add(*repeated(1)).after() == []
+    assert night.add(*fresh(4)).after() == ["recovery"]
+
+
+def test_person_who_leaves_after_an_error_is_not_paged_about_it(night):
+    night.stored("start", interactive=True).add({"kind": "failure", "text": "Prompt is too long"})
+    assert night.stored("end", by_user=True).after(600) == []

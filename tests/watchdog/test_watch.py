@@ -182,6 +182,14 @@ def test_kill_spares_a_pid_that_is_no_longer_the_agent(wired):
     assert bystander.poll() is None
 
 
+def test_note_reaches_a_session_that_a_pause_of_all_halted(wired):
+    wired.hook("UserPromptSubmit")
+    wired.heeler("pause", "--all")
+    assert "paused all sessions" in wired.hook("PreToolUse", tool_name="Bash").stdout
+    assert "claude --resume s" in wired.heeler("resume", "--all", "--note", "Use staging.").stdout
+    assert "Use staging." in wired.hook("UserPromptSubmit").stdout
+
+
 def test_pause_outlives_its_directive(wired):
     wired.hook("UserPromptSubmit")
     wired.heeler("pause", "s")

@@ -4,6 +4,7 @@ import typer
 
 from heeler.cli.acting import fleet_in, log_named, sent_elsewhere, stepping, tell_fleet
 from heeler.cli.shared import Everything, OptionalSession, complain, say
+from heeler.judge.session import Session
 from heeler.views.text import printable
 from heeler.watchdog import control, home_log
 from heeler.watchdog.survey import survey
@@ -30,22 +31,23 @@ def command(
         if not everything and sent_elsewhere(stepper, session, "resume", note):
             return
         if everything:
-            judged = [
-                found
-                for found in survey(stepper, False, complain)
-                if found.progress.session.paused or found.progress.session.shared_budget
+            control.resume_home()
+            say("Lifted any pause of all sessions. The budgets over all sessions count again from now.")
+            logs = [
+                found.progress.log for found in survey(stepper, False, complain) if _is_held(found.progress.session)
             ]
         else:
-            judged = [stepper.visit(log_named(session))]
-        # A budget over all sessions would stop these again at once.
-        if everything or any(found.progress.session.shared_budget for found in judged):
-            control.resume_home()
-            say("The budgets over all sessions count again from now.")
-        for found in judged:
-            resumed = control.resume(stepper, found.progress.log, note).progress.session
+            logs = [log_named(session)]
+        for log in logs:
+            resumed = control.resume(stepper, log, note).progress.session
             say(printable(f"Resumed {resumed.id}."))
             if how := control.continuation(resumed):
                 print(printable(how))
         tell_fleet(stepper)
     if reason := home_log.read().paused:
         say(f"All sessions are still paused ({reason}): `heeler resume --all` lifts that.")
+
+
+def _is_held(session: Session) -> bool:
+    halted = session.halted and (session.resumed or 0) < (session.active.wall if session.active else 0)
+    return bool(session.paused or session.shared_budget or halted)

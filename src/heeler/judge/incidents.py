@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 
 from heeler.judge.session import Session
-from heeler.judge.verdict import Verdict
+from heeler.judge.verdict import Status, Verdict
 from heeler.log.events import Event, event
 from heeler.log.fingerprint import digest
 
 KEPT = 100
+BY_THRESHOLD = ("STALL", "LOOP", "RUNAWAY")
 
 
 @dataclass(slots=True)
@@ -18,6 +19,7 @@ class Incidents:
     count: int = 0
     open: Event | None = None
     opened_at_line: int = 0
+    opened_after_starts: int = 0
 
     def fold(self, recorded: Event, session: Session) -> None:
         if recorded.get("kind") == "incident" and _is_whole(recorded):
@@ -26,6 +28,9 @@ class Incidents:
                 self.count += 1
             if not recorded.get("past"):
                 self.open, self.opened_at_line = recorded, session.lines
+                self.opened_after_starts = session.fresh_starts
+        elif recorded.get("kind") == "settings":
+            self.opened_at_line = -1
         elif recorded.get("kind") == "recovered":
             self.history = [
                 known | {"closed": recorded} if known["id"] == recorded["id"] else known for known in self.history
@@ -39,14 +44,22 @@ class Incidents:
         """The events that bring the record in line with the present verdict."""
         if self.open is None:
             return [opening(session, trouble)] if trouble else []
-        if trouble and trouble.status == self.open["status"]:
-            # Silence that was broken and began again is a new stall.
-            if trouble.status != "STALL" or incident_id(session, trouble) == self.open["id"]:
-                return []
-        elif trouble is None and session.lines == self.opened_at_line and self.open["status"] == "STALL":
-            return []  # nothing has happened: whoever opened it goes by a shorter threshold
+        if trouble and trouble.status == self.open["status"] and not self._is_another(session, trouble):
+            return []
+        # If nothing has happened, whoever opened it goes by a tighter threshold.
+        if trouble is None and session.lines == self.opened_at_line and self.open["status"] in BY_THRESHOLD:
+            return []
         closing = event("recovered", id=self.open["id"], superseded=bool(trouble) or None, tokens=session.spend.total)
         return [closing, opening(session, trouble)] if trouble else [closing]
+
+    def _is_another(self, session: Session, trouble: Verdict) -> bool:
+        """The status is the same, but the stretch was broken while nobody looked, or a rate has become a budget."""
+        assert self.open
+        if incident_id(session, trouble) == self.open["id"] or trouble.status is Status.LOOP:
+            return False
+        if trouble.status is Status.RUNAWAY:
+            return bool(self.open["rule"] == "burn" != trouble.rule)
+        return trouble.status is Status.STALL or session.fresh_starts != self.opened_after_starts
 
 
 def _is_whole(incident: Event) -> bool:

@@ -7,7 +7,6 @@ from heeler.judge.wording import amount, dollars
 from heeler.log.moment import Moment
 
 FAN_OUT_WINDOW = 60
-BUDGET_RULES = ("token_budget", "dollar_budget", "shared_budget")
 # Below this size a response is too cheap to be a runaway, however small the baseline.
 LEAST_BURN = 2000
 SETTLED_BASELINE = 10
@@ -20,7 +19,7 @@ def update(session: Session, cause: Cause) -> None:
         session.runaway = None
         return
     rule, reason = found
-    if session.runaway:
+    if session.runaway and (session.runaway.rule != "burn" or rule == "burn"):
         cause = session.runaway.cause
     elif cause.call is None and (calls := session.last_calls()):
         cause = Cause(cause.line, calls[-1].id, cause.wall)

@@ -48,6 +48,8 @@ class Session:
 
     turn: Turn = Turn.NONE
     turn_began: float = 0.0
+    # How often a turn has begun or a question been answered: trouble after that is new trouble.
+    fresh_starts: int = 0
     # The event that closed the turn, and the `end` or `exit` that closed the session.
     closing: Event = field(default_factory=dict)
     closed_by: Cause = field(default_factory=Cause)

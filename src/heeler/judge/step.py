@@ -24,6 +24,8 @@ class Step:
     # Calls of one model response share a batch: the model had not seen their results yet.
     batch: object
     ignored: bool = False
+    # A command that installs, moves or rewrites something.
+    alters: bool = False
 
     outcome: str | None = None
     output: str = ""
@@ -36,6 +38,7 @@ class Step:
     # How it stands to the steps before it; `Trail` works these out.
     stale: bool = False
     changes: bool = False
+    is_new_command: bool = False
     undoes: bool = False
     improves: bool = False
 
@@ -57,6 +60,7 @@ class Step:
             check=call.get("check"),
             timeout=float(call["timeout"]) if "timeout" in call else None,
             batch=call.get("batch", line),
+            alters=bool(call.get("alters")),
             ignored=bool(call.get("ignored")),
         )
 
@@ -69,14 +73,16 @@ class Step:
         self.refused = bool(result.get("refused"))
         # An error line in the output proves a failure only where nothing better does: a file that
         # was read may quote one, and `pytest | tail` exits 0.
-        believable = self.error or (self.effect != "read" and (self.error is None or self.check))
+        believable = self.error or (self.effect != "read" and self.failures != 0 and (self.error is None or self.check))
         self.signature = result.get("signature") if believable else None
         if self.signature and (self.file or self.effect == "read"):
             self.signature += self.preview  # "no such file" about two files is two errors
         elif self.signature and result.get("timed_out"):
             self.signature += self.fingerprint  # a timeout names no cause that other calls could share
-        if result.get("pending") and self.effect == "run":
+        if result.get("pending") and self.effect == "run" and not (self.check or self.failures):
             self.effect = "poll"
+        elif self.effect == "poll" and self.error and _is_lasting(self.output):
+            self.effect = "run"
 
     def ends_like(self, other: "Step") -> bool:
         """The same output, or the same error amid output that drifts."""
@@ -91,3 +97,24 @@ class Step:
     @property
     def label(self) -> str:
         return f"{self.tool}: {self.preview}" if self.preview else self.tool
+
+
+def _is_lasting(failure: str) -> bool:
+    """An error that waiting will not mend."""
+    lowered = failure.lower()
+    passing = (
+        "connect",
+        "refused",
+        "not found",
+        "notfound",
+        "no such",
+        "ready",
+        "unavailable",
+        "time",
+        "pending",
+        " 50",
+        " 40",
+    )
+    return any(word in lowered for word in ("error:", "exception", "fatal:", "unauthorized")) and not any(
+        word in lowered for word in passing
+    )

@@ -31,14 +31,21 @@ _POLL_COMMAND = (
     r"|nvidia-smi|kubectl (?:get|rollout status|wait|logs)|docker (?:compose )?(?:ps|logs)"
     r"|tail [^|;&]*\.(?:log|out|output))\b"
 )
-_EDIT_COMMAND = r"\bsed -i|\b(?:cat|echo|printf)\b[^|;&\n]{0,300}?[^2&]> ?(?!/dev/)[\w./~\"']|\btee |\bgit apply\b"
+_EDIT_COMMAND = r"\bsed -i|\b(?:cat|echo|printf)\b[^|;&\n]{0,300}?[^2&]> ?(?!/dev/)[\w./~\"']|\bgit apply\b"
+_EDIT_COMMAND += r"|\btee \S{1,300} <<|\b(?:cat|echo|printf)\b[^|;&\n]{0,300}\| ?(?:sudo )?tee "
+_ALTERING = (
+    r"(?:^|[;&|(\n!]) ?(?:sudo )?(?:mkdir|mv|cp|rm|ln|touch|chmod|chown|patch|perl -\w*i\w*"
+    r"|git (?:bisect|checkout|switch|cherry-pick|rebase|merge|pull|reset|restore|revert|mv|rm)"
+    r"|(?:[\w.-]+ ){1,3}(?:install|uninstall|add|remove|upgrade|update|sync|migrate|start|restart|up))(?:\s|$)|<<"
+)
 _WORD = r"[^\s;&|(]*"
 _TEST_COMMAND = (
     rf"(?:^|[;&|(\n]) ?(?:\w+={_WORD} |timeout \w+ |(?:uv|poetry|pipenv|pdm|hatch) run "
     r"|(?:npx|bunx|env|time) |bundle exec )*"
     rf"(?:{_WORD}/)?(?:(?:python[\d.]* -m )?(?P<tests>pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
     rf"|(?:run_?)?tests?(?:\.sh|\.py)|(?<=/)test|(?:python[\d.]* |bash |sh ){_WORD}tests?(?:_\w+)?\.(?:py|sh)"
-    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|make|just|mvn|gradlew?|dotnet|swift|mix|mise|node) (?:run |--)?test)"
+    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|make|just|mvn|gradlew?|dotnet|swift|mix|mise|node) (?:run |--)?test"
+    rf"|python[\d.]* {_WORD} test|(?:bazel|rails|rake|sbt|lein|stack|cabal|flutter|dart|zig|composer|artisan) test)"
     r"|(?P<build>tsc|make|(?:npm|pnpm|yarn|bun|go|cargo|gradlew?|dotnet|swift|mise) (?:run )?build))\b"
 )
 
@@ -63,6 +70,8 @@ def describe_call(tool: str, arguments: object) -> Json:
             described["file"] = preview(file)
     if effect != "read" and not file and (check := _check(command[:SCANNED])):
         described["check"] = check
+    elif effect == "run" and re.search(_ALTERING, command[:SCANNED]):
+        described["alters"] = True
     if timeout := _timeout(tool, fields):
         described["timeout"] = timeout
     described["preview"] = preview(file or command or _first(fields, _SUBJECT_KEYS) or essence)

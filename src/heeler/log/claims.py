@@ -17,6 +17,9 @@ _CLAIMS = {
     r"|\b(?:builds|compiles) (?:cleanly|successfully|without errors)",
     "changes": r"(?:^(?:done\W+)?|\bi(?:'ve| have)? (?:now |also |just |successfully )?)"
     r"(?:fixed|implemented|added|updated|refactored|created|modified|changed|edited|removed|renamed|patched|rewrote)\b"
+    # What lies outside the workspace leaves no change in it.
+    r"(?!(?: \S+){0,3} (?:pull request|prs?|issues? #|branch|tags?|comment"
+    r"|release|ticket|label|memory|plan|database)(?:es)?\b)"
     r"|\bi(?:'ve| have)? (?:made|applied) (?:the|these|all|some) (?:\w+ )?(?:changes?|fix(?:es)?|edits?)\b"
     r"|\b(?:has|have) been (?:fixed|implemented|refactored|patched)\b|\b(?:bug|issue) is (?:now )?fixed\b",
 }
@@ -36,6 +39,7 @@ _ADMISSION = (
     r"|\bcouldn't\b|\bcan't\b|\b(?:need|needs|grant|requires?) (?:\w+ ){0,2}(?:permission|approval|access)"
     r"|\bno (?:code )?changes? (?:\w+ )?(?:needed|necessary|required|made)"
 )
+_ABOUT_THE_WORK = r"\b(?:tests?|specs?|suite|build|ci|checks?|still|remain\w*|pre-?existing|unrelated|run|verif\w+)\b"
 
 
 def find_claims(message: str) -> dict[str, str]:
@@ -44,15 +48,23 @@ def find_claims(message: str) -> dict[str, str]:
         message = message[: SCANNED // 2] + "\n" + message[-SCANNED // 2 :]
     prose = " ".join(message.split("```")[::2]).replace("’", "'").replace("*", "")
     claims: dict[str, str] = {}
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", prose):
-        sentence = sentence.strip(" -#✅✓✔")
+    narrative = False
+    for written in re.split(r"(?<=[.!?])\s+|\n", prose):
+        sentence = written.strip(" -#✅✓✔")
         lowered = " ".join(sentence.lower().split())
         if not lowered or lowered.startswith(">"):
             continue
         if re.search(_ADMISSION, re.sub(_NO_FAILURE, "", lowered)):
-            claims.setdefault("admits", preview(sentence))
+            if "admits" not in claims or narrative:
+                claims["admits"] = preview(sentence)
+                narrative = not re.search(_ABOUT_THE_WORK, lowered)
         elif not re.search(_HEDGE, lowered):
+            # "- Added retries" may as well be a line of the history that was asked about.
+            listed = written.lstrip().startswith(("-", "•")) and not lowered.startswith(("i ", "i'"))
             for subject, pattern in _CLAIMS.items():
-                if subject not in claims and re.search(pattern, lowered):
-                    claims[subject] = preview(sentence)
+                if not (listed and subject == "changes") and re.search(pattern, lowered):
+                    claims.setdefault(subject, preview(sentence))
+                    if narrative and subject != "changes":  # "The parser failed. … All tests pass."
+                        del claims["admits"]
+                        narrative = False
     return claims

@@ -99,6 +99,6 @@ def _failures(lowered: str) -> int | None:
     for line in reversed(lowered[-600:].splitlines()):
         if ("fail" in line or "error" in line) and (counts := re.findall(_FAILURE_COUNT, line)):
             return sum(int(first or second) for first, second in counts)
-        if " passed" in line and re.search(r"\d passed", line):
+        if " pass" in line and re.search(r"\d pass(?:ed|ing)", line):
             return 0
     return None

@@ -104,8 +104,6 @@ def _pause(stepper: Stepper, log: str, reason: str) -> str:
 
 
 def _resume(stepper: Stepper, log: str, note: str) -> str:
-    if stepper.visit(log).progress.session.shared_budget:
-        control.resume_home()  # or it would be stopped again at once
     how = control.continuation(control.resume(stepper, log, note).progress.session)
     return f"Resumed. {how or ''}".strip()
 

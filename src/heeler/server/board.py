@@ -17,7 +17,7 @@ from heeler.watchdog.survey import by_urgency, survey
 
 SESSIONS_KEPT = 5000
 # The Worker's free plan counts requests.
-FLEET_EVERY = 15.0
+FLEET_EVERY = 60.0
 
 
 class Board:

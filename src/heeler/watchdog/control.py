@@ -23,6 +23,8 @@ def pause(stepper: Stepper, log: str, reason: str = "paused by a person") -> Jud
 def resume(stepper: Stepper, log: str, note: str = "") -> Judged:
     if len(note) > LONGEST_NOTE:
         raise HeelerError(f"the note has {len(note)} characters: keep it to {LONGEST_NOTE}")
+    if stepper.visit(log).progress.session.shared_budget:  # it would stop the session again at once
+        resume_home()
     return _record(stepper, log, event("resume", note=preview(note, LONGEST_NOTE)))
 
 

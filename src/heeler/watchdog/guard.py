@@ -82,8 +82,8 @@ def directive(known: Progress, now: Moment) -> Json:
 
 
 def _repeated_calls(actor: Actor) -> list[str]:
-    """After a new edit, running the tests again is no repeat."""
+    """After a new edit or command, which may have mended the cause, trying again is no repeat."""
     assert actor.loop
-    last_change = max((step.line for step in actor.trail.steps if step.changes), default=0)
+    last_change = max((step.line for step in actor.trail.steps if step.changes or step.is_new_command), default=0)
     steps = actor.loop.reading.evidence.steps
     return sorted({step.fingerprint for step in steps if step.effect == "edit" or step.line > last_change})

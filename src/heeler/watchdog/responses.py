@@ -44,6 +44,14 @@ class Responses:
         match recorded.get("kind"):
             case "alert":
                 self._alert(recorded)
+            case "incident":  # if it has come back after its recovery was sent, it is news again
+                over = [
+                    key
+                    for key, sent in self.deliveries.items()
+                    if key[0] == recorded["id"] and "recovery" in sent.notices
+                ]
+                for key in over:
+                    del self.deliveries[key]
             case "ack" if incidents.open:
                 self.acknowledged[incidents.open["id"]] = None
             case "mute":

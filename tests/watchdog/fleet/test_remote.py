@@ -74,12 +74,12 @@ def test_a_name_that_means_something_here_never_goes_elsewhere(alpha, desk, edge
 def test_only_the_admin_commands(alpha, edge):
     alpha.emit(START, PROMPT)
     alpha.row()
-    (row,) = remote.rows(Fleet(edge.url, ALPHA))
+    (row,) = remote.view(Fleet(edge.url, ALPHA)).rows
     with pytest.raises(HeelerError, match="admin token"):
         remote.command(Fleet(edge.url, ALPHA), row["address"], "pause")
     remote.command(Fleet(edge.url, ALPHA, ADMIN), row["address"], "pause")
     assert re.fullmatch(
-        r"\[pause on its way] \[as of \d+ s ago] working", remote.rows(Fleet(edge.url, ALPHA))[0]["reason"]
+        r"\[pause on its way] \[as of \d+ s ago] working", remote.view(Fleet(edge.url, ALPHA)).rows[0]["reason"]
     )
 
 

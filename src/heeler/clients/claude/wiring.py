@@ -56,7 +56,8 @@ def install(scope: str, project: Path) -> list[Edit]:
 def uninstall(scope: str, project: Path) -> list[Edit]:
     monitor = _monitor_file(scope, project)
     present = files.read_bytes(monitor)
-    ours = [Edit(monitor, present, None)] if present and MONITOR_MARK in present else []
+    shared_with_user = scope == "local" and files.installed_hooks(hooks_file("user", project))
+    ours = [Edit(monitor, present, None)] if present and MONITOR_MARK in present and not shared_with_user else []
     return [files.with_hooks(hooks_file(scope, project), {}), *ours]
 
 

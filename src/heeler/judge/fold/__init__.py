@@ -4,7 +4,7 @@ from heeler.judge import runaway
 from heeler.judge.fold import calls, facts, interventions, output, questions, screen, turns, wire
 from heeler.judge.fold.arrival import Arrival
 from heeler.judge.rules import Rules
-from heeler.judge.session import Session
+from heeler.judge.session import Session, Turn
 from heeler.judge.verdict import Cause
 from heeler.log.events import Event
 from heeler.log.moment import moment_of
@@ -37,7 +37,9 @@ def fold(session: Session, event: Event) -> None:
         session.started = at.wall
     cause = Cause(session.lines, event.get("id") if event["kind"] != "usage" else None, at and at.wall)
     arrival = Arrival(meant, at, cause, str(event.get("actor", "")), source == "transcript")
+    turn, asking = session.turn, bool(session.questions)
     handler(session, arrival)
+    session.fresh_starts += (turn is not Turn.OPEN and session.turn is Turn.OPEN) or (asking and not session.questions)
     runaway.update(session, cause)
     if event["kind"] in SCORED:
         session.scores = [*session.scores[1 - SCORES_KEPT :], round(session.score, 2)]
@@ -48,8 +50,9 @@ def retune(session: Session, rules: Rules) -> None:
     session.rules = rules
     for actor in session.actors.values():
         last = actor.trail.steps[-1] if actor.trail.steps else None
-        actor.loop = actor.loop if actor.loop and actor.score >= rules.loop_threshold else None
         actor.rescore(rules, Cause(last.line, last.id, last.wall) if last else session.active_by)
+        if actor.score < rules.loop_threshold:
+            actor.loop = None
     runaway.update(session, session.active_by)
 
 

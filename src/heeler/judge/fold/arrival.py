@@ -12,6 +12,8 @@ from heeler.log.moment import Moment
 
 RECENT_KEPT = 32
 ACTORS_KEPT = 256
+# A request that is settled sooner was answered by a rule.
+QUICKEST_PERSON = 1.0
 
 
 class Arrival(NamedTuple):
@@ -79,6 +81,9 @@ def drop_answered(session: Session, arrival: Arrival, settled: Step | None) -> N
     question = session.questions.get(actor)
     if question and (question.step is settled if question.step else not arrival.predates(question.cause.wall)):
         del session.questions[actor]
+        waited = arrival.at.since(question.asked) if arrival.at and question.asked else 0.0
+        if question.step and (question.certain or waited >= QUICKEST_PERSON):
+            session.typed = arrival.at  # no hook marks an approval
 
 
 Handler = Callable[[Session, Arrival], None]

@@ -27,6 +27,10 @@ def _start(session: Session, arrival: Arrival) -> None:
     session.about |= {name: event[name] for name in ABOUT if name in event} | first_only
     if session.ending is not None and not arrival.predates(session.ended_by.wall):
         session.turn, session.ending = Turn.NONE, None
+        # They died with the process.
+        for name in {*session.subagents, *(step.actor for step in session.open)}:
+            session.subagents.pop(name, None)
+            drop_actor_work(session, name)
         session.about |= {} if "process" in event else {"process": None}
         if not session.paused:
             actor_named(session, arrival, "").forgive()

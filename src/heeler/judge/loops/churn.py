@@ -27,13 +27,14 @@ def _fruitless_edits(steps: list[Step], failure: Step) -> Evidence | None:
     rounds: list[Step] = []
     edit = previous_edit = None
     for step in steps:
-        if step.effect == "edit" and not step.failed:
+        if step.changes or (step.effect == "edit" and not step.failed):
             edit = step
         elif step.fingerprint == failure.fingerprint:
             if step.outcome != failure.outcome:
                 count, rounds = 0.0, []
             elif edit:
-                count += 1 if previous_edit is None or alike(edit, previous_edit) else DIFFERENT_IDEA
+                same_idea = edit.effect == "edit" and (previous_edit is None or alike(edit, previous_edit))
+                count += 1 if same_idea else DIFFERENT_IDEA
                 rounds += [edit, step]
                 previous_edit = edit
             edit = None

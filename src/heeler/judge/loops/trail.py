@@ -39,8 +39,10 @@ class Trail:
 
     def reconsider(self, step: Step) -> None:
         if step in self.steps:
-            for place in range(self.steps.index(step), len(self.steps)):
-                _relate(self.steps[place], self.steps[:place])
+            # A command that comes again was no new idea, but the first lap of a cycle.
+            first = next(other for other in self.steps if other.fingerprint == step.fingerprint)
+            for place in range(self.steps.index(first if first.is_new_command else step), len(self.steps)):
+                _relate(self.steps[place], self.steps[:place], self.steps[place + 1 :])
             if step.improves:
                 del self.steps[: self.steps.index(step)]
 
@@ -79,19 +81,27 @@ class Trail:
         )
 
 
-def _relate(step: Step, earlier: list[Step]) -> None:
-    step.stale = step.undoes = step.improves = step.changes = False
+def _relate(step: Step, earlier: list[Step], later: list[Step]) -> None:
+    step.stale = step.undoes = step.improves = step.changes = step.is_new_command = False
     if step.effect == "edit" and not step.failed:
         _relate_edit(step, [other for other in earlier if other.effect == "edit" and not other.failed])
         return
     changed = False
     runs = []
     for other in reversed(earlier):
-        changed = changed or other.changes
         if other.fingerprint == step.fingerprint:
             runs.append(other)
-            if not changed and step.ends_like(other):
-                step.stale = True
+            step.stale = step.stale or (not changed and step.ends_like(other))
+        # Any new command may have changed something, so checking that all is still well is no repeat.
+        changed = changed or other.changes or (other.is_new_command and step.effect == "run" and not step.failed)
+    step.is_new_command = (
+        step.effect == "run"
+        and not (runs or step.failed)
+        and all(other.fingerprint != step.fingerprint for other in later)
+    )
+    step.changes = (
+        step.alters and not step.failed and not any(other.failed or step.outcome == other.outcome for other in runs)
+    )
     if runs and all(other.failed for other in runs):
         counts = [other.failures for other in runs if other.failures]
         fewer = step.failures is not None and bool(counts) and step.failures < min(counts)

@@ -66,7 +66,9 @@ def _open(judged: Judged, channel: Channel, now: Moment) -> Iterator[Notice]:
         return
     severity = severity_of(verdict.status, verdict.action)
     sent = _delivery(judged, incident["id"], channel)
-    by_person = verdict.rule == "killed" and (known.session.ending or {}).get("by") == "person"
+    # Whoever ended the session by hand knows.
+    ending = known.session.ending or {}
+    by_person = ending.get("by_user") or (known.session.was_killed and ending.get("by") == "person")
     if severity < channel.severity or by_person:
         return
     acknowledged = incident["id"] in known.responses.acknowledged
@@ -103,7 +105,9 @@ def _closed(judged: Judged, channel: Channel, now: Moment) -> Iterator[Notice]:
         elif not sent.notices or "recovery" in sent.notices:
             continue
         elif channel.is_pager:
-            if not sent.in_digest:
+            # While the session is still in trouble, a page is resolved only in favour of another.
+            replaced = incidents.open is None or _delivery(judged, incidents.open["id"], channel).notices
+            if replaced and not sent.in_digest:
                 yield Notice("recovery", incident["id"], Severity.INFO, incident)
         # One trouble that gave way to another is no recovery. Its channel hears once the session is well again.
         elif not incident["closed"].get("superseded") or _awaits_word(judged, incident, closed, channel):

@@ -83,8 +83,6 @@ def _obey(config: Config, command: Json) -> None:
             case "pause":
                 control.pause(stepper, log)
             case "resume":
-                if known.session.shared_budget:  # it would stop the session again at once
-                    control.resume_home()
                 control.resume(stepper, log, command["note"][: control.LONGEST_NOTE])
             # An ack that was long on its way must not silence an incident that its sender never saw.
             case "ack" if known.incidents.open and known.incidents.open["id"] == command["incident"]:

@@ -22,6 +22,7 @@ class View(NamedTuple):
 
 
 def view(fleet: Fleet, everything: bool = False) -> View:
+    """Other machines' sessions, most urgent first. A row's `address` names it to `command`."""
     answer = edge.ask(fleet, fleet.token or fleet.admin_token, "/v1/sessions" + "?all" * everything)
     own = identity.known_id()
     found = [_row(session) for session in as_objects(answer.get("sessions")) if session["machine"] != own]
@@ -29,11 +30,6 @@ def view(fleet: Fleet, everything: bool = False) -> View:
     if answer["truncated"]:
         faults.append(f"only the fleet's latest {len(answer['sessions']):,} sessions are shown")
     return View(sorted(found, key=urgency), as_object(answer.get("usage")), faults)
-
-
-def rows(fleet: Fleet) -> list[Json]:
-    """Other machines' sessions, most urgent first. A row's `address` names it to `command`."""
-    return view(fleet).rows
 
 
 def command(fleet: Fleet, session: str, action: str) -> None:
