@@ -7,6 +7,8 @@ import importlib
 import pkgutil
 import re
 import time
+import tomllib
+from pathlib import Path
 
 import heeler
 from heeler.log import events, redact
@@ -42,7 +44,7 @@ SEEDS = [
         "-----BEGIN PRIVATE KEY",
     ),
 ]
-SHORT, LONG = 300, 3000
+SHORT, LONG = 1000, 10_000
 # Ten times the length should take ten times as long.
 SUSPECT = 30
 
@@ -53,6 +55,12 @@ def patterns():
             for value in vars(importlib.import_module(module.name)).values():
                 if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
                     yield value
+    for path in Path(heeler.__file__).parent.glob("clients/screens/presets/*.toml"):
+        preset = tomllib.loads(path.read_text())
+        texts = [preset.get(key) for key in ("headless", "recognise", "input", "turn", "dialog_top")]
+        texts += [text for key in ("chrome", "noise", "ignore") for text in preset.get(key, ())]
+        texts += [rule.get(key) for rule in preset.get("rule", ()) for key in ("match", "also")]
+        yield from (re.compile(text, re.MULTILINE) for text in texts if text)
     re.purge()
     for text in SEEDS:
         text = f"{text} test > pending x" * 3 + " ".join(hint for hint, _ in redact._HINTS)
@@ -73,8 +81,8 @@ suspects = 0
 for pattern in found:
     for seed in SEEDS:
         short, long = (seconds(pattern, seed * (size // len(seed)) + "\0") for size in (SHORT, LONG))
-        if long > 0.005 and long > SUSPECT * short:
+        if long > 0.01 and long > SUSPECT * short:
             suspects += 1
-            print(f"{long / short:.0f} times slower ({long * 1000:.0f} ms) on {seed!r}: {pattern.pattern[:90]!r}")
+            print(f"{long / short:.0f} times slower ({long * 1000:.0f} ms) on {seed!r}: {pattern.pattern[:150]!r}")
             break
 print(f"{len(found)} patterns, {len(SEEDS)} lines each: {suspects} worse than linear")

@@ -10,10 +10,10 @@ ABOVE_CHOICES = 16
 # A boxed line that wraps ends this far from the pane's edge, at most.
 MARGIN = 10
 
-_CHOICE = re.compile(r" *(?:[❯›●▶➜→>] +(?!\d+[.)] )\S|[❯›●▶➜→> ]*[\[(]?1[.)\]] )")
-_SELECTED = re.compile(r" *[❯›●▶➜→>] ")
+_CHOICE = re.compile(r"^ *+(?:[❯›●▶➜→>] ++(?!\d+[.)] )\S|[❯›●▶➜→> ]*[\[(]?1[.)\]] )")
+_SELECTED = re.compile(r"^ *[❯›●▶➜→>] ")
 _DECORATION = re.compile(r"[─-▟\s]*")
-_KEY_MATERIAL = re.compile(r"\s*[A-Za-z0-9+/=]+")
+_KEY_MATERIAL = re.compile(r"^\s*[A-Za-z0-9+/=]+")
 
 
 def scrub(lines: list[str], width: int) -> list[str]:

@@ -8,8 +8,11 @@ from heeler.sources.command.repeats import ESCAPES
 
 LINE_LENGTH = 300
 _SECRET_NAME = r"(?i)secret|passw|token|credential|(?:_|api)key"
-# A key's lines come one by one, so the rule that looks for its first line never sees them.
-_KEY_MATERIAL = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{60,}={0,2}|[A-Za-z0-9+/]{14,}={1,2}"
+# A key's lines come one by one, so the rule that looks for its first line never sees them. The last is shorter.
+_KEY_MATERIAL = (
+    r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?:[A-Za-z0-9+/]{60,}={0,2}|(?=(?:\D*\d+[A-Za-z]){2})[A-Za-z0-9+]{20,})"
+    r"|[A-Za-z0-9+/]{14,}={1,2}"
+)
 
 
 class Secrets:
