@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import time
 import zlib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 NOTES_LIMIT = 256_000
 
@@ -66,6 +71,16 @@ def write_atomically(file: str, content: bytes, mode: int = 0o600) -> None:
     finally:
         if os.path.exists(draft):
             os.unlink(draft)
+
+
+def read_object(file: str) -> dict[str, Any]:
+    """A small JSON file of our own. Empty if it is missing or damaged."""
+    try:
+        with open(file, "rb") as stream:
+            content = json.load(stream)
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def leave_note(name: str, text: str) -> None:

@@ -13,7 +13,6 @@ from heeler.errors import HeelerError
 
 Layer = dict[str, Any]
 
-PROJECT_FILE = ".heeler.toml"
 LARGEST_FILE = 1_000_000
 IN_PROJECTS = (Reach.PROJECT, Reach.PROJECT_LOWERS)
 IN_SESSIONS = (*IN_PROJECTS, Reach.SESSION)

@@ -1,6 +1,5 @@
 """What the proxy and the dashboard share: the settings in force, the responder, and the counts."""
 
-import os
 import threading
 import time
 import traceback
@@ -8,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from heeler import home
-from heeler.config import layers
+from heeler.config.following import Following
 from heeler.config.layers import Config
 from heeler.errors import HeelerError
 from heeler.watchdog.responder import Responder
@@ -24,24 +23,18 @@ class Judging:
         self._complained: dict[str, float] = {}
         self._lock = threading.Lock()
         self._config = Config()
-        self._config_stat: object = ()
+        self._following = Following()
         self._responder = Responder(self._config, complain)
 
     def config(self) -> Config:
         """Follows config.toml. A fault in it leaves the last good settings in force."""
-        try:
-            stat = os.stat(layers.config_path())
-            seen: object = (stat.st_mtime_ns, stat.st_size)
-        except OSError:
-            seen = None
         with self._lock:
-            if seen != self._config_stat:
-                self._config_stat = seen
-                try:
-                    self._config = layers.load()
-                    self._responder.configure(self._config)
-                except HeelerError as fault:
-                    self.complain(f"{fault} (going on with the last good settings)")
+            try:
+                if config := self._following.news():
+                    self._config = config
+                    self._responder.configure(config)
+            except HeelerError as fault:
+                self.complain(str(fault))
             return self._config
 
     def respond(self, judged: Judged) -> None:

@@ -6,7 +6,7 @@ import json
 import os
 
 from heeler import home
-from heeler.log.events import Json, as_object
+from heeler.log.events import Json
 
 
 def session_path(log: str) -> str:
@@ -18,11 +18,7 @@ def home_path() -> str:
 
 
 def read(path: str) -> Json:
-    try:
-        with open(path, "rb") as stream:
-            return as_object(json.load(stream))
-    except (OSError, ValueError):
-        return {}
+    return home.read_object(path)
 
 
 def write(path: str, directive: Json) -> None:

@@ -5,15 +5,11 @@ from __future__ import annotations
 import json
 
 from heeler import home
-from heeler.log.events import Json, as_object
+from heeler.log.events import Json
 
 
 def read() -> Json:
-    try:
-        with open(home.path("installed.json"), "rb") as stream:
-            return as_object(json.load(stream))
-    except (OSError, ValueError):
-        return {}
+    return home.read_object(home.path("installed.json"))
 
 
 def write(noted: Json) -> None:

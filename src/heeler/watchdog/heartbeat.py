@@ -6,7 +6,7 @@ import time
 
 from heeler import __version__, home
 from heeler.log.clock import rfc3339
-from heeler.log.events import Json, as_object
+from heeler.log.events import Json
 
 INTERVAL = 5.0
 LATE = 6 * INTERVAL
@@ -25,8 +25,4 @@ def write(sessions: int, faults: list[str]) -> None:
 
 
 def read() -> Json:
-    try:
-        with open(home.path("heartbeat.json"), "rb") as stream:
-            return as_object(json.load(stream))
-    except (OSError, ValueError):
-        return {}
+    return home.read_object(home.path("heartbeat.json"))

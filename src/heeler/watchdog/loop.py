@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 
 from heeler import home
-from heeler.config import layers
+from heeler.config.following import Following
 from heeler.config.layers import Config
 from heeler.errors import HeelerError
 from heeler.judge.verdict import Status
@@ -38,11 +38,10 @@ class Watchdog:
     def __init__(
         self, flags: dict[str, object], announce: Callable[[Judged], None], complain: Callable[[str], None]
     ) -> None:
-        self._flags = flags
         self._announce = announce
         self._complain = complain
         self._stepper = Stepper(Config(), patience=0.05)
-        self._config_stat: object = ()
+        self._following = Following(**flags)
         self._faults: dict[str, str] = {}
         self._watched = Schedule()
         # For every log met: its size when last judged, and its status then.
@@ -114,21 +113,13 @@ class Watchdog:
 
     def _reload_config(self) -> float:
         try:
-            stat = os.stat(layers.config_path())
-            seen: object = (stat.st_mtime_ns, stat.st_size)
-        except OSError:
-            seen = None
-        if seen != self._config_stat:
-            self._config_stat = seen
-            self._configure()
+            if config := self._following.news():
+                self._configure(config)
+        except HeelerError as fault:
+            self._fault("config", str(fault))
         return TICK
 
-    def _configure(self) -> None:
-        try:
-            config = layers.load(**self._flags)
-        except HeelerError as fault:
-            self._fault("config", f"{fault} (going on with the last good settings)")
-            return
+    def _configure(self, config: Config) -> None:
         self._faults.pop("config", None)
         self._stepper.close()
         self._stepper = Stepper(config, patience=0.05)

@@ -5,6 +5,7 @@ from heeler.log.fingerprint import digest
 from tests.support.fleet import ADMIN, ALPHA
 from tests.support.machine import eventually
 from tests.support.plain import END, PROMPT, START, edit, fresh, repeated, stop, usage
+from tests.support.secrets import CORE, PLANTED
 
 LOOPING = [
     START,
@@ -38,6 +39,13 @@ def test_text_is_sent_once_asked_for_and_withdrawn_afterwards(alpha, edge):
     assert (row["reason"], row["last_calls"]) == (local["reason"], local["last_calls"])
     alpha.row()
     assert "hush" not in json.dumps(edge.sessions())
+
+
+def test_planted_secrets_reach_no_sync_even_with_text_shared(alpha, edge):
+    alpha.emit(*(event | {"session": f"s{n}"} for n, text in enumerate(PLANTED) for event in repeated(5, text, text)))
+    alpha.rows("check", env={"HEELER_FLEET_SHARE_TEXT": "true"})
+    assert "[redacted]" in json.dumps(edge.reports)
+    assert CORE[:8] not in json.dumps(edge.reports)
 
 
 def test_an_outage_changes_no_verdict_and_is_caught_up_in_batches(alpha, edge):
