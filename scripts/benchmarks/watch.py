@@ -22,7 +22,7 @@ from heeler.sources import processes
 
 HISTORY = 150
 PROBE_EVERY = 7
-BUSY, SETTLING, QUIET = 30, 65, 40
+BUSY, SETTLING, QUIET = 20, 60, 32
 
 
 def measure(sessions):

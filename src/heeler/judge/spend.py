@@ -26,7 +26,8 @@ class Spend:
     buckets: dict[int, tuple[int, float]] = field(default_factory=dict)
     # Sizes of the main agent's responses. Subagents have contexts, and so baselines, of their own.
     sizes: list[int] = field(default_factory=list)
-    _responses: dict[str, tuple[dict[str, int], float]] = field(default_factory=dict)
+    # The last responses' tokens by kind, and their cost.
+    _responses: dict[str, tuple[int, int, int, int, float]] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
@@ -36,16 +37,18 @@ class Spend:
         """A response that is reported several times counts once, at its largest."""
         response = usage.get("id")
         known = self._responses.get(response) if response else None
-        counted, counted_usd = known or ({}, 0.0)
-        largest = {kind: max(int(usage["tokens"].get(kind, 0)), counted.get(kind, 0)) for kind in TOKEN_KINDS}
+        *counted, counted_usd = known or (0, 0, 0, 0, 0.0)
+        largest = [
+            max(int(usage["tokens"].get(kind, 0)), before) for kind, before in zip(TOKEN_KINDS, counted, strict=True)
+        ]
         usd = max(float(usage.get("usd", 0)), counted_usd)
         if response:
-            self._responses[response] = (largest, usd)
+            self._responses[response] = (largest[0], largest[1], largest[2], largest[3], usd)
             if len(self._responses) > RESPONSES_KEPT:
                 del self._responses[next(iter(self._responses))]
-        for kind in TOKEN_KINDS:
-            self.tokens[kind] += largest[kind] - counted.get(kind, 0)
-        added = sum(largest.values()) - sum(counted.values())
+        for kind, now, before in zip(TOKEN_KINDS, largest, counted, strict=True):
+            self.tokens[kind] += now - before
+        added = sum(largest) - sum(counted)
         self.usd += usd - counted_usd
         if "usd" in usage:
             self.priced = True

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from sys import intern
 
 from heeler.log.events import Event
 
@@ -49,8 +50,8 @@ class Step:
             actor=str(call.get("actor", "")),
             line=line,
             wall=wall,
-            tool=str(call.get("tool", "")),
-            effect=str(call.get("effect", "run")),
+            tool=intern(str(call.get("tool", ""))),
+            effect=intern(str(call.get("effect", "run"))),
             fingerprint=str(call.get("fingerprint", line)),
             sketch=str(call.get("sketch", "")),
             preview=str(call.get("preview", "")),

@@ -96,7 +96,10 @@ def _last_line(tail: str) -> str:
 
 def _failures(lowered: str) -> int | None:
     """The count of failures in the last line that sums up a test or build run."""
-    for line in reversed(lowered[-600:].splitlines()):
+    end = lowered[-600:]
+    if not ("fail" in end or "error" in end or " passed" in end or " passing" in end):
+        return None
+    for line in reversed(end.splitlines()):
         if ("fail" in line or "error" in line) and (counts := re.findall(_FAILURE_COUNT, line)):
             return sum(int(first or second) for first, second in counts)
         if " pass" in line and re.search(r"\d pass(?:ed|ing)", line):

@@ -28,8 +28,8 @@ _RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
         rf"\1{MARK}",
     ),
     (
-        ("secret", "pass", "token", "credential", "key", "_pwd"),
-        rf"""(?i)({_SECRET_WORD}(?:_\w{{1,20}})?\\?["']?\s?(?:=|:(?!:))\s?\\?"""
+        ("secret", "passw", "passphrase", "_pass", "token", "credential", "key", "_pwd"),
+        rf"""(?i)(?=[spcta_-])({_SECRET_WORD}(?:_\w{{1,20}})?\\?["']?\s?(?:=|:(?!:))\s?\\?"""
         rf"""|--[\w-]{{0,20}}{_SECRET_WORD} |secret_access_key |_authToken ){_VALUE}""",
         rf"\1{MARK}",
     ),
@@ -61,6 +61,8 @@ def redact(text: str) -> str:
 
 def preview(text: str, length: int = PREVIEW_LENGTH) -> str:
     """One printable line. Redaction comes first, so that clipping cannot hide a secret from it."""
+    if not text:
+        return text
     window = length + LOOKAHEAD
     words = text[:window].split()
     clipped = len(text) > window

@@ -45,7 +45,9 @@ class Ownership:
         elif f"outcome:{call_id}" in logged:
             return []
         call = self.held.pop(call_id, None)
-        return [call, told] if call else [told]
+        # A long call's own key may be forgotten by now, but if a hook gave its result, one gave the call.
+        reported = f"result:{call_id}" in logged or any(step.id == call_id for step in session.open)
+        return [call, told] if call and not reported else [told]
 
     def _script(self, told: Event, session: Session) -> list[Event]:
         """A script counts as a call only if it made none. Its end settles those that hooks left open."""

@@ -49,6 +49,8 @@ class Transcript:
 
     def subagents(self, path: str) -> dict[str, str]:
         folder = os.path.join(path.removesuffix(".gz").removesuffix(".jsonl"), "subagents")
+        if not os.path.isdir(folder):
+            return {}
         return {
             name.removeprefix("agent-").removesuffix(".jsonl"): os.path.join(parent, name)
             for parent, _, names in os.walk(folder)

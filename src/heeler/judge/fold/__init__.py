@@ -9,7 +9,7 @@ from heeler.judge.verdict import Cause
 from heeler.log.events import Event
 from heeler.log.moment import moment_of
 
-KEYS_KEPT = 400
+KEYS_KEPT = 200
 SCORES_KEPT = 60
 SCORED = ("result", "reply", "resume")
 HANDLERS = {

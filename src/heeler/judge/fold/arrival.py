@@ -10,7 +10,7 @@ from heeler.judge.verdict import Cause
 from heeler.log.events import Event
 from heeler.log.moment import Moment
 
-RECENT_KEPT = 32
+RECENT_KEPT = 24
 ACTORS_KEPT = 256
 # A request that is settled sooner was answered by a rule.
 QUICKEST_PERSON = 1.0
