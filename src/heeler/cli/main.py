@@ -35,7 +35,9 @@ def _dispatch(arguments: list[str]) -> None:
         gc.freeze()
         gc.enable()
         if request := running.usual_request(arguments[1:]):
-            sys.exit(running.carry_out(request))
+            code = running.carry_out(request)
+            sys.stderr.flush()
+            os._exit(code)  # all is written; tearing down the interpreter would add a tenth to the start-up
 
     from heeler.cli.app import build
 
