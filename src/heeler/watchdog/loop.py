@@ -23,7 +23,7 @@ from heeler.watchdog.waking import Waking
 TICK = 1.0
 RETRY = 0.1
 # The sweep finds what watchfiles missed. It is spaced so as to take this share of a core, or less.
-SWEEP_SHARE = 0.002
+SWEEP_SHARE = 0.001
 IDLE_EXIT = 10.0
 UPGRADE_CHECK = 10.0
 # On leaving, the time that a message in flight still gets.

@@ -20,7 +20,7 @@ from heeler.watchdog.step import Judged
 QUICKEST_POLL = 0.1
 SLOWEST_POLL = 2.0
 SAVE_AFTER = 5.0
-CROWD = 80
+CROWD = 60
 # How long a quiet session that is between turns keeps the watchdog around.
 BETWEEN_TURNS = 3600.0
 FULL_STEP_EVERY = 300.0
