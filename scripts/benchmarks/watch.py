@@ -22,7 +22,8 @@ from heeler.sources import processes
 
 HISTORY = 150
 PROBE_EVERY = 7
-BUSY, SETTLING, QUIET = 20, 60, 32
+# Quiet is measured once each session's state has been saved.
+BUSY, SETTLING, QUIET = 20, 130, 70
 
 
 def measure(sessions):
