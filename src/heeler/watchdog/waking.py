@@ -8,6 +8,9 @@ from types import TracebackType
 import watchfiles
 
 from heeler import home
+from heeler.watchdog import catalog
+
+CATCH_UP = 60.0
 
 
 class Waking:
@@ -39,7 +42,7 @@ class Waking:
         folder = home.path("sessions")
         while not self._stop.is_set():
             try:
-                watched = os.stat(folder)
+                watched, caught_up = os.stat(folder), False
                 for changes in watchfiles.watch(
                     folder,
                     watch_filter=None,
@@ -48,9 +51,13 @@ class Waking:
                     stop_event=self._stop,
                     recursive=False,
                     yield_on_timeout=True,
-                    rust_timeout=2000,
+                    rust_timeout=1000,
                     raise_interrupt=False,
                 ):
+                    if not caught_up:  # with what was written before the watch took hold
+                        caught_up = True
+                        for log in catalog.logs(CATCH_UP):
+                            self._changed.put(log)
                     for _, path in changes:
                         if path.endswith(".jsonl"):
                             self._changed.put(os.path.join(folder, os.path.basename(path)))
