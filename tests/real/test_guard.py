@@ -54,9 +54,14 @@ def test_loop_of_forty_runs_at_most_eight(machine, model, agent):
 
 
 def test_agent_that_mends_the_cause_may_try_again(machine, model, agent):
-    guarded(machine)
-    model.main, model.pace = [*[COUNTED] * 6, Shell("mkdir missing"), COUNTED, Say("Over.")], 0.3
+    def once_judged(request):
+        machine.heeler("check", code=None)
+        return COUNTED
+
+    machine.configure("guard = true")
+    model.main = [*[COUNTED] * 5, once_judged, Shell("mkdir missing"), once_judged, Say("Over.")]
     machine.run(*agent.headless())
+    assert (runs(machine), len(machine.events("denied"))) == (6, 1)
     assert [machine.row()[name] for name in ("status", "paused")] == ["COMPLETE", False]
 
 

@@ -86,4 +86,6 @@ def _repeated_calls(actor: Actor) -> list[str]:
     assert actor.loop
     last_change = max((step.line for step in actor.trail.steps if step.changes or step.is_new_command), default=0)
     steps = actor.loop.reading.evidence.steps
-    return sorted({step.fingerprint for step in steps if step.effect == "edit" or step.line > last_change})
+    return sorted(
+        {step.fingerprint for step in steps if step.line > last_change or (step.effect == "edit" and not step.failed)}
+    )

@@ -47,7 +47,7 @@ class Waking:
                     folder,
                     watch_filter=None,
                     debounce=40,
-                    step=10,
+                    step=20,
                     stop_event=self._stop,
                     recursive=False,
                     yield_on_timeout=True,

@@ -85,6 +85,9 @@ def _relate(step: Step, earlier: list[Step], later: list[Step]) -> None:
     step.stale = step.undoes = step.improves = step.changes = step.is_new_command = False
     if step.effect == "edit" and not step.failed:
         _relate_edit(step, [other for other in earlier if other.effect == "edit" and not other.failed])
+        # A command that both writes and checks may at last have worked.
+        tries = [other for other in earlier if other.fingerprint == step.fingerprint]
+        step.improves = not step.file and bool(tries) and all(other.error for other in tries)
         return
     changed = False
     runs = []
