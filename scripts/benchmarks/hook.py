@@ -14,7 +14,8 @@ SAMPLES = 60
 
 def payload(environment, name, number):
     _, call, result = healthy_step(number)
-    fields = {"session_id": "bench", "hook_event_name": name, "cwd": environment["HOME"], "tool_name": "Bash"}
+    cwd = environment.get("PWD", environment["HOME"])
+    fields = {"session_id": "bench", "hook_event_name": name, "cwd": cwd, "tool_name": "Bash"}
     fields |= {"tool_input": call["input"], "tool_use_id": call["id"], "tool_response": {"stdout": result["output"]}}
     return json.dumps(fields).encode()
 
@@ -53,6 +54,10 @@ def main():
         assert log.read_text().count('"kind":"result"') > 5000
         for name in ("Stop", "SessionStart"):
             print(f"heeler  {name:<27}: {sample(environment, f'{ours}/python', command, name, 1)}")
+
+        subprocess.run(["git", "clone", "--quiet", ROOT, home / "app"], check=True)
+        in_repository = sample(environment | {"PWD": str(home / "app")}, f"{ours}/python", command, "SessionStart", 1)
+        print(f"heeler  {'SessionStart in a repository':<27}: {in_repository}")
 
         peer = install(home / "peer", "unwedge==0.2.0")
         environment["UNWEDGE_PROVIDER"] = "none"

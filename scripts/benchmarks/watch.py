@@ -1,8 +1,8 @@
 """Verdict latency, memory and idle cost of the watchdog: .venv/bin/python scripts/benchmarks/watch.py [SESSIONS...]
 
-Each session has 150 calls behind it, a live process and a transcript to poll,
-and gets an event every two seconds. Every seventh event is
-a question; the latency runs from its append to the line that `heeler watch` prints.
+Each session has 150 calls behind it, a live process and a transcript to poll, and gets an event every two seconds.
+Every seventh event is a question; the latency runs from its append to the line that `heeler watch` prints. Each
+transcript names a model, so the memory includes the price table.
 """
 
 import itertools
@@ -22,8 +22,9 @@ from heeler.sources import processes
 
 HISTORY = 150
 PROBE_EVERY = 7
-# Quiet is measured once each session's state has been saved.
-BUSY, SETTLING, QUIET = 20, 130, 70
+# Quiet is measured once every session has stalled and been saved, for long enough that all recurring work is in it.
+BUSY, SETTLING, QUIET = 20, 130, 310
+RESPONSE = {"type": "assistant", "message": {"id": "m", "model": "claude-haiku-4-5", "usage": {"input_tokens": 1}}}
 
 
 def measure(sessions):
@@ -40,7 +41,7 @@ def measure(sessions):
 
         history = [event for number in range(HISTORY) for event in work(number)]
         for session in range(sessions):
-            (transcript := home / f"t{session}.jsonl").write_text("{}\n")
+            (transcript := home / f"t{session}.jsonl").write_text(json.dumps(RESPONSE) + "\n")
             about = {"agent": "claude-code", "transcript": str(transcript), "process": processes.identify(os.getpid())}
             append(session, {"kind": "start", **about}, {"kind": "prompt"}, *history)
 
@@ -72,13 +73,14 @@ def measure(sessions):
             for session in range(sessions):
                 append(session, {"kind": "unblocked"})
             time.sleep(SETTLING)
-            process.cpu_percent()
+            before = sum(process.cpu_times()[:2])
             time.sleep(QUIET)
+            quiet = (sum(process.cpu_times()[:2]) - before) / QUIET * 100
             print(
                 f"{sessions} sessions, {rate:.0f} events/s: p50 {percentile(latencies, 0.5) * 1000:.0f} ms,"
                 f" p99 {percentile(latencies, 0.99) * 1000:.0f} ms (n={len(latencies)}, unanswered {unanswered});"
                 f" {process.memory_info().rss / 1e6:.0f} MB;"
-                f" {busy:.0f}% of a core busy, {process.cpu_percent():.1f}% quiet"
+                f" {busy:.0f}% of a core busy, {quiet:.2f}% quiet"
             )
 
 
