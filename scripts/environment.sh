@@ -24,6 +24,6 @@ if command -v npm >/dev/null && ! is_current tests/real/package.json "$TEST_CLIE
     cp tests/real/package.json "$TEST_CLIENTS/built-from"
 fi
 
-if [ "${CI:-}" = true ] && ! { command -v tmux && command -v chromium; } >/dev/null; then
-    apt-get update -qq && apt-get install -y -qq tmux chromium >/dev/null
+if [ "${CI:-}" = true ] && ! { command -v tmux && command -v chromium && command -v shellcheck; } >/dev/null; then
+    apt-get update -qq && apt-get install -y -qq tmux chromium shellcheck >/dev/null
 fi

@@ -6,9 +6,7 @@ import pytest
 
 from tests.support.agents import Terminal
 from tests.support.machine import HEELER
-from tests.support.plain import END, PROMPT, START, edit, fresh, repeated, step, stop, usage
-
-LOOPING = (START, PROMPT, *repeated(5))
+from tests.support.plain import END, LOOPING, PROMPT, START, edit, fresh, repeated, step, stop, usage
 
 
 def as_lines(*events):
@@ -170,3 +168,25 @@ def test_report_gives_outcome_changes_cost_and_loss(machine):
     assert (bad["status"], bad["tokens_lost"], bad["seconds_lost"] >= 3600) == ("LOOP", 70_000, True)
     assert (good["files"], good["estimated_usd"], good["seconds_lost"]) == (["cart.py"], 1.0, 0)
     assert machine.heeler("report").stdout.startswith("2 runs in the last 12h: 1 LOOP, 1 COMPLETE\n")
+
+
+@pytest.mark.parametrize("encode", [lambda text: text.encode("utf-16"), lambda text: gzip.compress(text.encode())])
+def test_emit_takes_files_as_people_save_them(machine, encode):
+    machine.heeler("emit", "--session", "s", input=encode(as_lines(*LOOPING).replace("\n", "\r\n")))
+    assert machine.row()["status"] == "LOOP"
+
+
+@pytest.mark.parametrize("command", ["emit --session s", "replay /dev/stdin"])
+def test_endless_line_is_refused_and_what_came_before_counts(machine, command):
+    (machine.project / "first").write_text(as_lines(*LOOPING))
+    ran = machine.run("sh", "-c", f"cat first /dev/zero | {HEELER} {command}")
+    assert "longer than 200 MB" in ran.stderr
+    assert (ran.stdout or machine.heeler("check", code=1).stdout).startswith("LOOP")
+
+
+def test_closed_pipe_is_no_verdict(machine):
+    machine.emit(START, PROMPT)
+    watchdog = machine.watch()
+    watchdog.stdout.close()
+    machine.emit(*repeated(5))
+    assert (watchdog.wait(60), watchdog.stderr.read()) == (141, "")

@@ -6,10 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heeler import clients
-from heeler.clients import plain
+from heeler.clients import plain, wire
 from heeler.clients.claude.wiring import EVENTS, NEWER_EVENTS
+from heeler.clients.screens import preset, reading
+from heeler.clients.screens.regions import View
+from heeler.clients.wire import callers
+from heeler.clients.wire.parts import Reply
 from heeler.errors import HeelerError
 from heeler.log.tail import parse_line
+from heeler.sources.command.meter import Meter
+from heeler.sources.command.secrets import Secrets
 
 WORDS = """
 type subtype message content id name input usage model text tool_use tool_result tool_use_id is_error stop_reason
@@ -17,7 +23,8 @@ end_turn assistant user system api_error data agent_progress payload session_met
 function_call arguments function_call_output custom_tool_call output item item_completed CommandExecution FileChange
 changes command exit_code info token_count total_token_usage token_usage_record task_complete error call_id exec
 exec_command tool_name tool_input Bash Edit tool_response tool_calls background_tasks questions prompt file stdout
-timeout old_string tokens timestamp cwd sessionId
+timeout old_string tokens timestamp cwd sessionId messages role tools choices delta index function content_block
+content_block_start content_block_delta partial_json message_start response response.completed conversation
 """.split()  # noqa: SIM905
 ATOMS = (
     st.none()
@@ -59,3 +66,37 @@ def test_plain_event(kind, fields):
         json.dumps(plain.normalize(fields | {"kind": kind}, plain.time_of(fields)), allow_nan=False)
     except HeelerError as refusal:
         assert "timestamp" in str(refusal) or "tokens" in str(refusal)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(sorted(wire.ENDINGS)), st.lists(st.tuples(st.sampled_from(WORDS), OBJECTS), max_size=4))
+def test_wire(ending, pieces):
+    dialect, reply = wire.ENDINGS[ending], Reply()
+    items = [fields | {"type": word, "role": word} for word, fields in pieces]
+    ask = dialect.read_request({"messages": items, "input": items})
+    for item in items:
+        dialect.read_streamed(reply, item | {"choices": [{"delta": {"tool_calls": items}}], "item": item})
+        dialect.read_whole(reply, item | {"content": items, "output": items})
+    told = [*map(callers.call_event, [*ask.calls, *reply.calls.values()])]
+    json.dumps(told + [callers.result_event(result, "codex") for result in ask.results], allow_nan=False)
+
+
+PIECES = ["\n", "\n", " ", "  ", "│", "─" * 10, "❯ ", "› ", "1. ", "● ", "(y/n)", "esc to cancel", "Error:", "?"]
+SCREENS = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=40).map("".join)
+
+
+@given(SCREENS, st.booleans(), st.integers(1, 200))
+def test_screen(text, inline, width):
+    view = View(text, text[:20], width, inline)
+    for each in preset.load().values():
+        assert reading.read(each, view).state in (*preset.STATES, "prompt", "unknown")
+        assert reading.read_ending(each, view, 5, inline).state in (*preset.STATES, "")
+
+
+@settings(max_examples=300)
+@given(st.lists(st.binary() | st.sampled_from([b"\n", b"\r", b"a\n", b"\x1b[A", b"\x1b[", b"12:00"])), st.booleans())
+def test_commands_output(chunks, exact):
+    meter = Meter(exact, Secrets())
+    for chunk in chunks:
+        meter.add("stdout", chunk)
+    assert sum(told["lines"] for told in meter.take(final=True)) >= b"".join(chunks).count(b"\n")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -93,3 +94,19 @@ def test_only_a_lone_agent_runs_without_a_shell(monkeypatch):
     ]
     for script in ("claude -p x | tee log", "claude -p x\nls", 'claude -p "$(cat task)"', "A=1 claude -p x", "make"):
         assert action._words(script)[0::6] == ["bash", script]
+
+
+def test_it_fits_githubs_schema(machine):
+    linter = Path(sys.executable).parent / "check-jsonschema"
+    ran = machine.run(linter, "--builtin-schema", "vendor.github-actions", ROOT / "action.yml")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+def test_its_scripts_and_all_others_pass_shellcheck(machine):
+    linter = shutil.which("shellcheck") or missing("shellcheck is not installed")
+    for step in (INSTALL, RUN):
+        ran = machine.run(linter, "--shell", "bash", "-", input=step["run"])
+        assert ran.returncode == 0, ran.stdout
+    scripts = [path for pattern in ("*.sh", "hooks/*.sh", "scripts/*", ".ci/run") for path in ROOT.glob(pattern)]
+    ran = machine.run(linter, "--shell", "sh", "--external-sources", *filter(Path.is_file, scripts), cwd=ROOT)
+    assert ran.returncode == 0, ran.stdout

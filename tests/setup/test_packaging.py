@@ -22,6 +22,8 @@ def test_installed_package_works(machine, source):
     if source == "wheel":
         assert machine.run(TOOLS / "uv", "build", "--python", sys.executable, clone).returncode == 0
         (requirement,) = (clone / "dist").glob("*.whl")
+        checked = machine.run(TOOLS / "twine", "check", "--strict", *(clone / "dist").glob("heeler-*"))
+        assert checked.stdout.count("PASSED") == 2, checked.stdout
         shipped = zipfile.ZipFile(requirement).namelist()
         assert {"heeler/shipped/hooks/record.py", "heeler/shipped/agents/loop-monitor.md"} <= set(shipped)
         assert not [name for name in shipped if name.endswith((".ts", ".pyc"))]

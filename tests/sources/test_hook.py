@@ -118,7 +118,8 @@ def test_usual_path_imports_nothing_heavy(wired):
     launcher.write_text(
         launcher.read_text().replace("exec 2>/dev/null", "").replace(" -I -S ", " -I -S -X importtime ")
     )
-    for name in ("PreToolUse", "PostToolUse", "Stop"):
+    wired.git("init")
+    for name in ("SessionStart", "PreToolUse", "PostToolUse", "Stop"):
         imported = {line.split("|")[-1].strip() for line in wired.hook(name, **CALL).stderr.splitlines()}
         assert "heeler.sources.hook" in imported
         assert not imported & {"typing", "dataclasses", "pathlib", "subprocess", "hashlib", "tomllib", "datetime"}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from heeler.sources import workspace
 from tests.support.plain import PROMPT, step, stop
 
 
@@ -71,3 +72,12 @@ def test_outside_a_repository(machine, script, status):
 def test_project_file_is_read_once_at_the_start(machine, script, status):
     (machine.project / ".heeler.toml").write_text('expect_file = "report.md"')
     assert verdict_after(machine, f"rm .heeler.toml; {script}")["status"] == status
+
+
+def test_git_that_hangs_is_ended_and_nothing_is_concluded(repository, monkeypatch):
+    (repository.bin / "git").write_text("#!/bin/sh\nexec sleep 600\n")
+    (repository.bin / "git").chmod(0o755)
+    for name in ("PATH", "HOME"):
+        monkeypatch.setenv(name, repository.env[name])
+    assert workspace.snapshot(str(repository.project), seconds=0.2) is None
+    assert not repository.processes()

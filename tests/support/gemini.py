@@ -1,11 +1,9 @@
 """The real Gemini CLI, and a scripted model on loopback that speaks its API and aider's."""
 
 import json
-import time
-from http.server import BaseHTTPRequestHandler
 
 from tests.support.agents import installed
-from tests.support.model import Hang, Large, Model, Refuse, Say, Shell, Tool
+from tests.support.model import Handler, Large, Model, Refuse, Say, Shell, Tool
 
 
 class Gemini:
@@ -49,23 +47,15 @@ class GeminiModel(Model):
         self._server.RequestHandlerClass = _Handler
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
+class _Handler(Handler):
     def do_POST(self):
-        model = self.server.model
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        model, body = self.server.model, self.read_body()
         if "streamGenerateContent" not in self.path and not body.get("stream"):
             # Token counts, titles and commit messages, which must not use up the script.
             choices = [{"index": 0, "message": {"role": "assistant", "content": "A change"}, "finish_reason": "stop"}]
             return self._send(200, json.dumps({"totalTokens": 100, "choices": choices, **_candidate({"text": "{}"})}))
         number, reply, _ = model.next_reply(body | {"tools": True}, {})
-        time.sleep(model.pace)
-        if isinstance(reply, Hang):
-            model.hanging.set()
-            model.released.wait()
-            reply = Say("Finished.")
+        reply = model.in_its_time(reply)
         if isinstance(reply, Refuse):
             error = {"code": reply.status, "message": reply.message, "status": "INVALID_ARGUMENT"}
             return self._send(reply.status, json.dumps({"error": error}))
@@ -88,14 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(200, f"data: {json.dumps(_candidate(part) | {'usageMetadata': usage})}\n\n")
 
     def _send(self, status, text):
-        try:
-            self.send_response(status)
-            self.send_header("content-type", "text/event-stream" if text.startswith("data:") else "application/json")
-            self.send_header("content-length", str(len(text.encode())))
-            self.end_headers()
-            self.wfile.write(text.encode())
-        except OSError:
-            pass  # the client was killed
+        self.send(status, "text/event-stream" if text.startswith("data:") else "application/json", text)
 
 
 def _candidate(part):

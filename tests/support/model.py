@@ -72,6 +72,14 @@ class Model:
         """How many requests held this text."""
         return sum(json.dumps(text)[1:-1] in json.dumps(request) for request in self.requests)
 
+    def in_its_time(self, reply):
+        time.sleep(self.pace)
+        if isinstance(reply, Hang):
+            self.hanging.set()
+            self.released.wait()
+            reply = Say("Finished.")
+        return reply
+
     def next_reply(self, body, headers, is_chat=False):
         with self._lock:
             number = next(self._numbers)
@@ -94,41 +102,14 @@ def _is_side_call(body, headers):
     return metadata.get("thread_source") == "thread_title" or metadata.get("request_kind") == "compaction"
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
-    def do_POST(self):
-        model = self.server.model
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if "count_tokens" in self.path:
-            return self._send(200, "application/json", '{"input_tokens": 100}')
-        is_chat = self.path.endswith("/chat/completions")
-        number, reply, aside = model.next_reply(body, self.headers, is_chat)
-        time.sleep(model.pace)
-        if isinstance(reply, Hang):
-            model.hanging.set()
-            model.released.wait()
-            reply = Say("Finished.")
-        if isinstance(reply, Refuse):
-            error = {"type": "error", "error": {"type": "api_error", "message": reply.message}}
-            return self._send(reply.status, "application/json", json.dumps(error))
-        tokens = {"input": 100 + number, "output": 50, "cache_read": 3000, "cache_write": 0}
-        if isinstance(reply, Large):
-            tokens["input"], reply = reply.tokens, reply.reply
-        if "messages" in body and not is_chat:
-            tokens["cache_write"] = 200
-        if not aside:
-            model.tokens.update(tokens)
-        if is_chat:
-            return self._send(200, *_chat(number, reply, tokens, body))
-        events = _anthropic(number, reply, tokens, body) if "messages" in body else _responses(number, reply, tokens)
-        if body.get("stream") is False:
-            return self._send(200, "application/json", json.dumps(_whole(list(events))))
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-        return self._send(200, "text/event-stream", stream)
+    def read_body(self):
+        return json.loads(self.rfile.read(int(self.headers["content-length"])))
 
-    def _send(self, status, content_type, text):
+    def send(self, status, content_type, text):
         try:
             self.send_response(status)
             self.send_header("content-type", content_type)
@@ -137,6 +118,33 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(text.encode())
         except OSError:
             pass  # the client was killed
+
+
+class _Handler(Handler):
+    def do_POST(self):
+        model, body = self.server.model, self.read_body()
+        if "count_tokens" in self.path:
+            return self.send(200, "application/json", '{"input_tokens": 100}')
+        is_chat = self.path.endswith("/chat/completions")
+        number, reply, aside = model.next_reply(body, self.headers, is_chat)
+        reply = model.in_its_time(reply)
+        if isinstance(reply, Refuse):
+            error = {"type": "error", "error": {"type": "api_error", "message": reply.message}}
+            return self.send(reply.status, "application/json", json.dumps(error))
+        tokens = {"input": 100 + number, "output": 50, "cache_read": 3000, "cache_write": 0}
+        if isinstance(reply, Large):
+            tokens["input"], reply = reply.tokens, reply.reply
+        if "messages" in body and not is_chat:
+            tokens["cache_write"] = 200
+        if not aside:
+            model.tokens.update(tokens)
+        if is_chat:
+            return self.send(200, *_chat(number, reply, tokens, body))
+        events = _anthropic(number, reply, tokens, body) if "messages" in body else _responses(number, reply, tokens)
+        if body.get("stream") is False:
+            return self.send(200, "application/json", json.dumps(_whole(list(events))))
+        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        return self.send(200, "text/event-stream", stream)
 
 
 def _anthropic(number, reply, tokens, body):

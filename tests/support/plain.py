@@ -41,3 +41,6 @@ def usage(input=0, cache_read=0, **fields):
 
 def stop(text="Over."):
     return {"kind": "stop", "text": text}
+
+
+LOOPING = (START, PROMPT, *repeated(5))

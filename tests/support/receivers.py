@@ -2,12 +2,13 @@
 
 import email
 import email.policy
-import json
 import socket
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
+
+from tests.support.model import Handler
 
 
 class Mailbox:
@@ -53,24 +54,15 @@ class Webhook(ThreadingHTTPServer):
         self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
+class _Handler(Handler):
     def do_GET(self):
         self.server.pings.append(self.path)
-        self._answer(200)
+        self.send(200, "text/plain", "ok")
 
     def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        message = self.read_body()
         self.server.waiting = True
         self.server.answering.wait()
         if self.server.status == 200:
             self.server.received.append(message)
-        self._answer(self.server.status)
-
-    def _answer(self, status):
-        self.send_response(status)
-        self.send_header("content-length", "2")
-        self.end_headers()
-        self.wfile.write(b"ok")
+        self.send(self.server.status, "text/plain", "ok")

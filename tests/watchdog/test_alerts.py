@@ -8,12 +8,13 @@ from contextlib import closing
 import pytest
 
 from heeler.config.channels import channels
-from heeler.watchdog.alerts import message, sending
+from heeler.config.layers import Config
+from heeler.watchdog.alerts import delivery, message, sending
+from heeler.watchdog.step import Stepper
 from tests.support.machine import eventually
-from tests.support.plain import END, PROMPT, START, fresh, repeated, stop
+from tests.support.plain import END, LOOPING, PROMPT, START, fresh, repeated, stop
 from tests.support.receivers import Webhook
 
-LOOPING = (START, PROMPT, *repeated(5))
 HOSTILE = "<b>bold</b> <!channel> @here $(touch pwned)\r\nBcc: other@example.com"
 
 
@@ -184,6 +185,24 @@ def test_pagerduty_is_triggered_and_resolved_under_one_key(monkeypatch, webhook)
         ("trigger", "heeler-abc"),
         ("resolve", "heeler-abc"),
     ]
+
+
+def test_digest_on_pagerduty_is_resolved_with_the_last_of_its_incidents(machine, monkeypatch, webhook):
+    from apprise.plugins import pagerduty
+
+    monkeypatch.setitem(pagerduty.PAGERDUTY_API_LOOKUP, "us", f"http://{webhook.address}/")
+    monkeypatch.setenv("HEELER_HOME", str(machine.state))
+    (channel,) = channels({"url": "pagerduty://routing@key"})
+
+    def after(events, *sessions):
+        machine.emit(*(event | {"session": session} for session in sessions for event in events))
+        stepper = Stepper(Config({"alert_limit": 2}))
+        delivery.deliver(stepper, channel, map(str, machine.logs()), False, pytest.fail)
+        return [sent["event_action"] for sent in webhook.received]
+
+    assert after(LOOPING, "a", "b", "c") == after(fresh(4), "a", "b") == ["trigger"]
+    assert after(fresh(4), "c") == after([]) == ["trigger", "resolve"]
+    assert len({sent["dedup_key"] for sent in webhook.received}) == 1
 
 
 def test_slack_gets_no_live_mention(monkeypatch, webhook):

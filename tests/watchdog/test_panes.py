@@ -204,3 +204,10 @@ def test_watchdog_watches_panes_while_the_setting_is_on(machine, panes):
     eventually(lambda: "Apply 3 migrations" in sent())
     machine.configure("tmux = false")
     machine.wait_for("IDLE", reason="its pane is no longer watched")
+
+
+def test_config_is_followed_while_it_runs(machine, panes):
+    Watcher(panes)
+    sent = paged(machine, "away_after = 0")
+    panes.open(["bash", "-c", ASKS])
+    eventually(lambda: "Apply 3 migrations?" in sent())

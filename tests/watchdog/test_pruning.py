@@ -1,6 +1,8 @@
 import os
 import time
 
+from heeler.config.options import Settings
+from heeler.watchdog import pruning
 from heeler.watchdog.settled import MOST
 from tests.support.plain import END, PROMPT, START, fresh, stop
 
@@ -45,3 +47,14 @@ def test_surplus_of_finished_sessions_is_left_out_but_never_trouble(machine):
     assert (len(shown), shown[0]["session"]) == (MOST + 1, "failed")
     machine.emit(PROMPT, session="s0")
     assert machine.rows("status")[1]["session"] == "s0"
+
+
+def test_age_catches_up_with_a_clock_that_has_leapt(machine, monkeypatch):
+    machine.emit(START, PROMPT, stop(), END)
+    monkeypatch.setenv("HEELER_HOME", str(machine.state))
+    now, removed = time.time(), []
+    pruning.prune(Settings())
+    for hour in range(32):
+        monkeypatch.setattr("time.time", lambda hour=hour: now + 400 * 86_400 + hour * 3601)
+        removed.append(len(pruning.prune(Settings())))
+    assert (sum(removed[:29]), sum(removed)) == (0, 1)

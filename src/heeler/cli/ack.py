@@ -1,6 +1,6 @@
 from heeler.cli.acting import log_named, sent_elsewhere, stepping
 from heeler.cli.shared import Everything, OptionalSession, complain, say
-from heeler.views.text import printable
+from heeler.log.redact import printable
 from heeler.watchdog import control
 from heeler.watchdog.survey import survey
 
@@ -16,7 +16,7 @@ def command(session: OptionalSession = None, everything: Everything = False) -> 
         sessions = list(survey(stepper, False, complain)) if everything else [stepper.visit(log_named(session))]
         troubled = [judged for judged in sessions if judged.progress.incidents.open]
         for judged in troubled:
-            control.acknowledge(stepper, judged.progress.log)
-            say(printable(f"Acknowledged {judged.verdict.status} in {judged.progress.session.id}."))
+            control.acknowledge(stepper, judged.log)
+            say(printable(f"Acknowledged {judged.verdict.status} in {judged.session.id}."))
     if not troubled:
         say("No incident is open.")

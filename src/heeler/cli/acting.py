@@ -4,25 +4,19 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from heeler.cli.shared import complain, say
+from heeler.cli.shared import complain, config_at_any_rate, say
 from heeler.config import layers
 from heeler.config.fleet import Fleet
 from heeler.errors import HeelerError
-from heeler.views.text import printable
+from heeler.log.redact import printable
+from heeler.sources.files import is_log
 from heeler.watchdog import catalog
-from heeler.watchdog.replay import is_log
 from heeler.watchdog.step import Stepper
 
 
 @contextmanager
 def stepping() -> Iterator[Stepper]:
-    """A broken config.toml must not keep a person from stopping an agent."""
-    try:
-        config = layers.load()
-    except HeelerError as fault:
-        complain(str(fault))
-        config = layers.Config()
-    with closing(Stepper(config)) as stepper:
+    with closing(Stepper(config_at_any_rate())) as stepper:
         yield stepper
 
 

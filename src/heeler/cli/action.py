@@ -11,7 +11,7 @@ from heeler.clients.invocation import recognise
 from heeler.config import values
 from heeler.errors import HeelerError
 from heeler.log.events import Json
-from heeler.views.text import printable
+from heeler.log.redact import printable
 
 AS_TYPED = ("stall_timeout", "repeat_limit", "max_lines", "max_minutes", "max_tokens", "retry", "label", "trace_dir")
 # Quoted text, variables and plain words: nothing that joins, redirects or comments on commands.

@@ -6,7 +6,8 @@ import typer
 
 from heeler.cli.judging import judge_named
 from heeler.cli.shared import AsJson, MaxTokens, RepeatThreshold, StallThreshold, complain, say
-from heeler.config import layers
+from heeler.config.following import Following
+from heeler.errors import HeelerError
 from heeler.views import rows, text
 from heeler.watchdog import pruning
 from heeler.watchdog.responder import Responder
@@ -27,7 +28,13 @@ def command(
 
     Example: `heeler check nightly-7 --stall-threshold 5m`
     """
-    config = layers.load(stall_threshold=stall_threshold, repeat_threshold=repeat_threshold, max_tokens=max_tokens)
+    following = Following(stall_threshold=stall_threshold, repeat_threshold=repeat_threshold, max_tokens=max_tokens)
+    following.look()
+    if not following.is_good:
+        raise HeelerError(following.fault)
+    if following.fault:
+        complain(following.fault)
+    config = following.config
     if session is None:
         with closing(Stepper(config)) as stepper:
             sessions = by_urgency(list(survey(stepper, False, complain)))
@@ -38,7 +45,7 @@ def command(
     sys.stdout.flush()
     responder = Responder(config, complain, back_off=False)
     responder.respond_once(sessions)
-    if session is None:
+    if session is None and not following.fault:  # the user's own limits may be wider
         pruning.prune(config.settings)
     if not sessions:
         say("No session in the last day.")

@@ -1,7 +1,7 @@
 import typer
 
+from heeler.log.redact import printable
 from heeler.setup.doctor import examine
-from heeler.views.text import printable
 
 MARKS = {True: ("ok   ", "green"), False: ("FAULT", "red"), None: ("note ", "yellow")}
 

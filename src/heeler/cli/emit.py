@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -7,10 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from heeler.cli.shared import complain
-from heeler.config import layers
-from heeler.config.options import Settings
+from heeler.cli.shared import complain, config_at_any_rate
 from heeler.errors import HeelerError
+from heeler.sources import files
 from heeler.sources.emitter import Emitter
 from heeler.sources.jq_program import JqProgram
 
@@ -26,21 +26,16 @@ def command(
 
     Example: `echo '{"kind":"prompt","session":"nightly-7"}' | heeler emit`
     """
-    try:
-        settings = layers.load().settings
-    except HeelerError as fault:  # no reason to lose the events
-        complain(str(fault))
-        settings = Settings()
-    emitter = Emitter(session, settings.prices)
+    emitter = Emitter(session, config_at_any_rate().settings.prices)
     faults = 0
     with ExitStack() as stack:
         try:
-            stream = stack.enter_context(file.open("rb")) if file and str(file) != "-" else sys.stdin.buffer
+            stream = stack.enter_context(open(file if file and str(file) != "-" else sys.stdin.fileno(), "rb"))
             text = mapping.read_text("utf-8-sig", "replace") if mapping else None
         except OSError as error:
             raise HeelerError(f"cannot read {error.filename}: {error.strerror}") from None
         program = stack.enter_context(closing(JqProgram(text, str(mapping)))) if text is not None else None
-        for number, line in enumerate(stream, 1):
+        for number, line in enumerate(_lines(stream), 1):
             try:
                 for record in _records(line, program):
                     emitter.emit(record)
@@ -52,6 +47,13 @@ def command(
     if emitter.made_up:
         complain(f"no session was named, so these events are in {emitter.made_up}")
     raise typer.Exit(1 if faults else 0)
+
+
+def _lines(stream: io.BufferedReader) -> Iterator[bytes]:
+    try:
+        yield from files.lines(stream)
+    except files.Unreadable as fault:
+        raise HeelerError(f"cannot read on: {fault}. The events before it are recorded") from None
 
 
 def _records(line: bytes, program: JqProgram | None) -> Iterator[Any]:

@@ -3,7 +3,7 @@ from heeler.cli.shared import LatestSession, Socket
 from heeler.config import layers
 from heeler.errors import HeelerError
 from heeler.views.explanation import explanation
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 
 def command(session: LatestSession = None, socket: Socket = None) -> None:
@@ -24,6 +24,6 @@ def _pane(pane: str, socket: str | None) -> Judged:
     from heeler.watchdog.panes import present
 
     for judged in present.survey(Server(socket), layers.load(), None):
-        if judged.progress.session.about["pane"] == pane:
+        if judged.session.about["pane"] == pane:
             return judged
     raise HeelerError(f"tmux has no pane {pane}: `heeler tmux --once` lists them")

@@ -11,8 +11,8 @@ import typer
 from heeler import clients
 from heeler.cli.shared import complain, say, span_given
 from heeler.errors import HeelerError
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.replay import Replayer
-from heeler.watchdog.step import Judged
 
 Files = Annotated[
     list[Path] | None,

@@ -17,8 +17,11 @@ def main() -> None:
     except HeelerError as fault:
         _fail(str(fault))
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
+        _leave_quietly()
+    except SystemExit as leaving:
+        if isinstance(leaving.__context__, BrokenPipeError):  # typer makes it exit 1, which `check` gives a meaning
+            _leave_quietly()
+        raise
     except Exception as crash:
         import traceback
 
@@ -42,6 +45,10 @@ def _dispatch(arguments: list[str]) -> None:
     from heeler.cli.app import build
 
     build(arguments[0] if arguments else None)(prog_name="heeler")
+
+
+def _leave_quietly() -> None:
+    os._exit(141)  # a usual exit would flush the closed pipe again
 
 
 def _fail(text: str) -> None:

@@ -2,7 +2,7 @@ import shlex
 
 from heeler.cli.acting import log_named, sent_elsewhere, stepping, tell_fleet
 from heeler.cli.shared import Everything, OptionalSession, say
-from heeler.views.text import printable
+from heeler.log.redact import printable
 from heeler.watchdog import control, home_log
 
 
@@ -18,7 +18,7 @@ def command(session: OptionalSession = None, everything: Everything = False) -> 
         elif sent_elsewhere(stepper, session, "pause"):
             return
         else:
-            paused = control.pause(stepper, log_named(session)).progress.session
+            paused = control.pause(stepper, log_named(session)).session
             say(printable(f"Paused {paused.id}. `heeler resume {shlex.quote(paused.id)}` lets it go on."))
             if not paused.hooked:
                 say("No hook reports from it, so only the proxy, or an agent that reads `paused` itself, can hold it.")

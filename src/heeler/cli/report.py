@@ -9,7 +9,8 @@ from heeler.cli.shared import AsJson, complain, say, span_given
 from heeler.config import layers
 from heeler.views import report
 from heeler.watchdog.catalog import WEEK
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.judged import Judged
+from heeler.watchdog.step import Stepper
 from heeler.watchdog.survey import by_urgency, survey
 
 
@@ -33,5 +34,5 @@ def command(
 
 
 def _was_active(judged: Judged, since: float) -> bool:
-    session = judged.progress.session
-    return session.working or max(session.active.wall if session.active else 0, session.ended_by.wall or 0) >= since
+    session = judged.session
+    return session.working or session.last_heard >= since

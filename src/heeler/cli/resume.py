@@ -5,7 +5,7 @@ import typer
 from heeler.cli.acting import fleet_in, log_named, sent_elsewhere, stepping, tell_fleet
 from heeler.cli.shared import Everything, OptionalSession, complain, say
 from heeler.judge.session import Session
-from heeler.views.text import printable
+from heeler.log.redact import printable
 from heeler.watchdog import control, home_log
 from heeler.watchdog.survey import survey
 
@@ -33,13 +33,11 @@ def command(
         if everything:
             control.resume_home()
             say("Lifted any pause of all sessions. The budgets over all sessions count again from now.")
-            logs = [
-                found.progress.log for found in survey(stepper, False, complain) if _is_held(found.progress.session)
-            ]
+            logs = [found.log for found in survey(stepper, False, complain) if _is_held(found.session)]
         else:
             logs = [log_named(session)]
         for log in logs:
-            resumed = control.resume(stepper, log, note).progress.session
+            resumed = control.resume(stepper, log, note).session
             say(printable(f"Resumed {resumed.id}."))
             if how := control.continuation(resumed):
                 print(printable(how))

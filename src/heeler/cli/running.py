@@ -11,8 +11,8 @@ from heeler import home
 from heeler.config import layers, values
 from heeler.errors import HeelerError
 from heeler.log.events import Json
+from heeler.log.redact import printable
 from heeler.views import summary
-from heeler.views.text import printable
 from heeler.watchdog.running.plan import Plan
 from heeler.watchdog.running.run import Run
 

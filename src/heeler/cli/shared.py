@@ -7,8 +7,11 @@ from typing import Annotated
 import typer
 
 from heeler.config import values
+from heeler.config.following import Following
+from heeler.config.layers import Config
 from heeler.errors import HeelerError
 from heeler.log.moment import parse_time
+from heeler.log.redact import printable
 
 
 class Scope(StrEnum):
@@ -48,7 +51,16 @@ def say(text: str) -> None:
 
 
 def complain(text: str) -> None:
-    say("heeler: " + "".join(character if character.isprintable() else " " for character in text))
+    say(f"heeler: {printable(text, ' ')}")
+
+
+def config_at_any_rate() -> Config:
+    """For work that a broken config.toml must not hold up, such as stopping an agent."""
+    following = Following()
+    following.look()
+    if following.fault:
+        complain(following.fault)
+    return following.config
 
 
 def moment_given(text: str | None) -> float | None:

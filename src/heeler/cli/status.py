@@ -10,8 +10,10 @@ from heeler.cli.shared import AsJson, complain, say
 from heeler.config import layers
 from heeler.errors import HeelerError
 from heeler.log.events import Json
-from heeler.views import listing, rows, text
-from heeler.watchdog.step import Judged, Stepper
+from heeler.log.redact import printable
+from heeler.views import listing, rows
+from heeler.watchdog.judged import Judged
+from heeler.watchdog.step import Stepper
 from heeler.watchdog.survey import by_urgency, survey
 
 REFRESH = 1.0
@@ -43,9 +45,9 @@ def command(
         notes: list[str] = []
         _show(_look_at_fleet(everything, notes.append), as_json)
         for note in filter(None, notes):
-            say(text.printable(note))
+            say(printable(note))
     elif short:
-        print(text.tally(_look(everything)))
+        print(listing.tally([listing.row(judged) for judged in _look(everything)]))
     else:
         _show([(rows.row if as_json else listing.row)(judged) for judged in _look(everything)], as_json)
 
@@ -78,13 +80,13 @@ def _show(listed: list[Json], as_json: bool) -> None:
     else:
         from rich.console import Console
 
-        from heeler.views.table import table_of
+        from heeler.views.table import table
 
         console = Console()
         if not console.is_terminal:
             console.width = 10_000  # one line a session, for grep
         with console.capture() as drawn:
-            console.print(table_of(listed, console.width))
+            console.print(table(listed, console.width))
         print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
@@ -92,15 +94,15 @@ def _keep_fresh(look: Callable[[], list[Json]], every: float) -> None:
     from rich.live import Live
     from rich.text import Text
 
-    from heeler.views.table import table_of
+    from heeler.views.table import table
 
     listed = look()
     with Live(auto_refresh=False) as screen:
-        screen.update(table_of(listed, screen.console.width) if listed else EMPTY, refresh=True)
+        screen.update(table(listed, screen.console.width) if listed else EMPTY, refresh=True)
         while True:
             time.sleep(every)
             try:
                 listed = look()
-                screen.update(table_of(listed, screen.console.width) if listed else EMPTY, refresh=True)
+                screen.update(table(listed, screen.console.width) if listed else EMPTY, refresh=True)
             except HeelerError as fault:  # an outage, or a config.toml that is half edited
-                screen.update(Text(text.printable(f"heeler: {fault}")), refresh=True)
+                screen.update(Text(printable(f"heeler: {fault}")), refresh=True)

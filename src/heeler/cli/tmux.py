@@ -8,13 +8,14 @@ import typer
 from heeler.cli.shared import AsJson, Socket, StallThreshold, complain, say
 from heeler.config import layers
 from heeler.errors import HeelerError
+from heeler.log.redact import printable
 from heeler.sources.tmux import Server
 from heeler.views import rows, text
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import Busy
-from heeler.watchdog.panes import present
-from heeler.watchdog.panes.loop import PaneLoop
+from heeler.watchdog.panes import loop, present
 from heeler.watchdog.panes.watch import Watch
-from heeler.watchdog.step import Judged
+from heeler.watchdog.rounds import Rounds
 
 
 def command(
@@ -36,19 +37,19 @@ def command(
     def announce(judged: Judged) -> None:
         when = "" if once else f" [{judged.verdict.action}, {time.strftime('%H:%M:%S')}]"
         status, _, rest = text.headline(judged).partition(" ")
-        pane = text.printable(judged.progress.session.about.get("pane", ""))
+        pane = printable(judged.session.about.get("pane", ""))
         print(rows.line(judged) if as_json else f"{status} {pane} {rest}{when}", flush=True)
 
     if once:
         for judged in present.survey(server, config, preset):
             announce(judged)
         return
-    loop = PaneLoop(Watch(server, config, preset), config, announce, complain)
+    watch, rounds = Watch(server, config, preset), Rounds({"stall_threshold": stall_threshold}, announce, complain)
     server.panes()  # no server at the start is most likely a wrong socket
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(0))
     try:
-        loop.run(lambda: say(f"Watching the panes of {server.socket}. Ctrl-C stops."))
+        loop.run(watch, rounds, lambda: say(f"Watching the panes of {server.socket}. Ctrl-C stops."))
     except Busy:
         raise HeelerError(
             f"another heeler already watches {server.socket}: `heeler status --live` shows what it sees"

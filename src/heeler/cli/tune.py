@@ -7,8 +7,8 @@ from heeler.cli.history import Files, History, Since
 from heeler.cli.shared import AsJson, complain, say
 from heeler.config import layers
 from heeler.judge.wording import plural
+from heeler.log.redact import printable
 from heeler.views.settings import shown
-from heeler.views.text import printable
 from heeler.watchdog.replay import Replayer
 from heeler.watchdog.tuning import Proposal, Tuner
 

@@ -12,13 +12,14 @@ from heeler.cli.shared import complain, say
 from heeler.config import layers
 from heeler.config.layers import Config
 from heeler.errors import HeelerError
+from heeler.log.redact import printable
 from heeler.log.tail import Tail
+from heeler.sources.files import is_log
 from heeler.views import recap, trace
 from heeler.views.story import Story
-from heeler.views.text import printable
 from heeler.watchdog import catalog
-from heeler.watchdog.replay import Replayer, is_log
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
+from heeler.watchdog.replay import Replayer
 
 
 def command(
@@ -61,19 +62,19 @@ def _log_beside(name: str) -> str:
 def _read(log: str, config: Config) -> list[tuple[Judged, Story]]:
     if os.path.dirname(log) == home.path("sessions") or is_log(log):
         (judged,) = judge_named(log, config, write=False)
-        if not judged.progress.session.lines:
+        if not judged.session.lines:
             raise HeelerError(f"{log} holds no events")
         return [(judged, Story.of(Tail(log).read()))]
     stories: dict[int, Story] = defaultdict(Story)
     with closing(Replayer(config, complain, lambda session, told: stories[id(session)].add(told))) as replayer:
-        return [(judged, stories[id(judged.progress.session)]) for judged in replayer.replay(log, time.time())]
+        return [(judged, stories[id(judged.session)]) for judged in replayer.replay(log, time.time())]
 
 
 def _page(judged: Judged, story: Story, folder: str | None) -> str:
-    beside = judged.progress.log.removesuffix(".jsonl") + ".html"
+    beside = judged.log.removesuffix(".jsonl") + ".html"
     if folder is None and os.path.isfile(beside):
         return os.path.relpath(beside)
-    path = os.path.join(folder or home.path("traces"), f"heeler-{home.file_stem(judged.progress.session.id)}.html")
+    path = os.path.join(folder or home.path("traces"), f"heeler-{home.file_stem(judged.session.id)}.html")
     try:
         os.makedirs(folder, exist_ok=True) if folder else home.make_private_dir(home.path("traces"))
         with open(path, "w", encoding="utf-8", errors="replace") as stream:

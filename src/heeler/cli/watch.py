@@ -12,9 +12,9 @@ from heeler.config import layers
 from heeler.errors import HeelerError
 from heeler.views import rows, text
 from heeler.watchdog import heartbeat
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import Busy
 from heeler.watchdog.loop import Upgraded, Watchdog
-from heeler.watchdog.step import Judged
 
 
 def command(

@@ -46,13 +46,18 @@ def config_path() -> str:
 
 
 def load(**flags: object) -> Config:
+    return replace(from_table(read_toml(config_path())), flags=from_flags(flags))
+
+
+def from_table(table: Layer) -> Config:
+    """config.toml's table, under the environment's variables."""
+    file = parse_layer(table, config_path())
+    return Config(file, from_variables(os.environ) | fleet.overlay(file.get("fleet"), os.environ))
+
+
+def from_flags(flags: Mapping[str, object]) -> Layer:
     given = {name: value for name, value in flags.items() if value is not None}
-    file = parse_layer(read_toml(config_path()), config_path())
-    return Config(
-        file=file,
-        variables=from_variables(os.environ) | fleet.overlay(file.get("fleet"), os.environ),
-        flags={name: parse_value(name, value, f"--{name.replace('_', '-')}") for name, value in given.items()},
-    )
+    return {name: parse_value(name, value, f"--{name.replace('_', '-')}") for name, value in given.items()}
 
 
 def from_variables(environment: Mapping[str, str]) -> Layer:

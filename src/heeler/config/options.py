@@ -36,6 +36,10 @@ class Settings(Rules):
     tmux: bool = False
     fleet: Fleet | None = None
 
+    @property
+    def has_shared_budget(self) -> bool:
+        return any((self.max_hourly_tokens, self.max_hourly_usd, self.max_daily_tokens, self.max_daily_usd))
+
 
 class Reach(Enum):
     """The agent can write its project's file, so that file is not trusted."""

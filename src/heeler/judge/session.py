@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from heeler.judge.actor import Actor
+from heeler.judge.memory import Memory
 from heeler.judge.output import Output
 from heeler.judge.rules import Rules
 from heeler.judge.screen import Screen
@@ -14,6 +15,8 @@ from heeler.judge.wire import Wire
 from heeler.judge.work import Work
 from heeler.log.events import Event, Json
 from heeler.log.moment import Moment
+
+KEYS_KEPT = 200
 
 
 class Turn(Enum):
@@ -44,7 +47,7 @@ class Session:
     hooked: bool = False
     started: float | None = None
     lines: int = 0
-    keys: dict[str, None] = field(default_factory=dict)
+    keys: Memory = field(default_factory=lambda: Memory(KEYS_KEPT))
 
     turn: Turn = Turn.NONE
     turn_began: float = 0.0
@@ -104,6 +107,11 @@ class Session:
     @property
     def was_killed(self) -> bool:
         return self.ending is not None and self.ending["kind"] == "kill"
+
+    @property
+    def last_heard(self) -> float:
+        """When it last did anything, its end included. 0 if that is not known."""
+        return max(self.active.wall if self.active else 0, self.ended_by.wall or 0)
 
     def last_actions(self) -> list[str]:
         """The last three calls or, where there are none, lines of output."""

@@ -59,6 +59,12 @@ def redact(text: str) -> str:
     return text
 
 
+def printable(text: object, instead: str = "?") -> str:
+    """Ids and paths are stored as they came, and must not drive a terminal."""
+    shown = str(text)
+    return shown if shown.isprintable() else "".join(part if part.isprintable() else instead for part in shown)
+
+
 def preview(text: str, length: int = PREVIEW_LENGTH) -> str:
     """One printable line. Redaction comes first, so that clipping cannot hide a secret from it."""
     if not text:
@@ -70,7 +76,6 @@ def preview(text: str, length: int = PREVIEW_LENGTH) -> str:
         words.pop()  # half a secret would match no rule
     line = " ".join(words)
     if not line.isprintable():
-        line = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", line)
-        line = "".join(character for character in line if character.isprintable())
+        line = printable(re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", line), "")
     line = redact(line)
     return line[: length - 1] + "…" if clipped or len(line) > length else line

@@ -18,7 +18,8 @@ from heeler.server.receiving import receive_body
 from heeler.sources.emitter import Emitter
 from heeler.watchdog import control, home_log
 from heeler.watchdog.fleet import remote
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.judged import Judged
+from heeler.watchdog.step import Stepper
 
 LARGEST_BODY = 4 * 2**20
 ERRORS_NAMED = 20
@@ -56,7 +57,7 @@ def router(judging: Judging, sessions: Board) -> APIRouter:
     def order(address: str, action: Literal["ack", "pause", "resume"]) -> Json:
         if not (fleet := judging.config().settings.fleet):
             raise HeelerError("no [fleet] is set in config.toml")
-        remote.command(fleet, address, action)
+        remote.order(fleet, address, action)
         sessions.fleet.expire()
         return {"message": f"Its machine will {action} it at its next sync."}
 
@@ -97,15 +98,17 @@ def _ack(stepper: Stepper, log: str, _: str) -> str:
 
 
 def _pause(stepper: Stepper, log: str, reason: str) -> str:
-    session = (control.pause(stepper, log, reason) if reason else control.pause(stepper, log)).progress.session
+    session = (control.pause(stepper, log, reason) if reason else control.pause(stepper, log)).session
     if session.hooked or session.wire.seen:
         return "Paused: its next call is refused."
     return "Marked as paused, but neither a hook nor the proxy has seen it, so its calls may go on."
 
 
 def _resume(stepper: Stepper, log: str, note: str) -> str:
-    how = control.continuation(control.resume(stepper, log, note).progress.session)
-    return f"Resumed. {how or ''}".strip()
+    judged = control.resume(stepper, log, note)
+    if judged.pause:
+        return f"All sessions are still paused ({judged.pause}): `heeler resume --all` lifts that."
+    return f"Resumed. {control.continuation(judged.session) or ''}".strip()
 
 
 def _kill(stepper: Stepper, log: str, _: str) -> str:

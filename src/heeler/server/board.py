@@ -7,12 +7,12 @@ from heeler.config.fleet import Fleet
 from heeler.errors import HeelerError
 from heeler.judge.verdict import Status
 from heeler.log.events import Json
-from heeler.server.follower import Follower
 from heeler.server.judging import Judging
+from heeler.server.resident import ResidentStepper
 from heeler.sources import liveness
 from heeler.views import rows
 from heeler.watchdog.fleet import remote
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.survey import by_urgency, survey
 
 SESSIONS_KEPT = 5000
@@ -23,7 +23,7 @@ FLEET_EVERY = 60.0
 class Board:
     def __init__(self, judging: Judging) -> None:
         self._judging = judging
-        self._follower = Follower(judging, patience=2.0, kept=SESSIONS_KEPT)
+        self._stepper = ResidentStepper(judging, patience=2.0, kept=SESSIONS_KEPT)
         self._lock = threading.Lock()
         self.fleet = FleetRows()
 
@@ -31,7 +31,7 @@ class Board:
         """The rows, and what kept others from being read."""
         faults: list[str] = []
         with self._lock:
-            sessions = by_urgency(list(survey(self._follower, everything, faults.append)))
+            sessions = by_urgency(list(survey(self._stepper, everything, faults.append)))
             for judged in sessions:
                 self._judging.respond(judged)
             return [row(judged) for judged in sessions], faults
@@ -74,13 +74,12 @@ class FleetRows:
 
 
 def row(judged: Judged) -> Json:
-    known, session = judged.progress, judged.progress.session
-    incident = known.incidents.open
+    session = judged.session
     return rows.row(judged) | {
         "label": session.output.label or None,
-        "pause_reason": session.paused or None,
+        "pause_reason": judged.pause or None,
         "question": next((question.text for question in session.questions.values()), None),
-        "acknowledged": incident is not None and incident["id"] in known.responses.acknowledged,
+        "acknowledged": judged.is_acknowledged,
         "killable": session.ending is None and liveness.visible_process(session) is not None,
         "started": session.started,
         "scores": session.scores,

@@ -16,13 +16,13 @@ from heeler.judge.session import Session
 from heeler.log import clock, store
 from heeler.log.events import Event, event
 from heeler.server.calls import ModelCall
-from heeler.server.follower import Follower
 from heeler.server.judging import Judging
+from heeler.server.resident import ResidentStepper
 from heeler.sources import autostart, directives, prices, wire
 from heeler.sources.surroundings import surroundings
-from heeler.watchdog import guard, ledger
+from heeler.watchdog import guard
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.progress import Progress
-from heeler.watchdog.step import Judged
 
 LANES = 4
 SESSIONS_KEPT = 1024
@@ -45,9 +45,8 @@ class Breaker:
         self._judging = judging
         self._observe = observe
         # A session keeps to one lane, so its events keep their order; a slow one holds up few others.
-        self._lanes = [
-            (ThreadPoolExecutor(1), Follower(judging, patience=30.0, kept=SESSIONS_KEPT // LANES)) for _ in range(LANES)
-        ]
+        kept = SESSIONS_KEPT // LANES
+        self._lanes = [(ThreadPoolExecutor(1), ResidentStepper(judging, 30.0, kept)) for _ in range(LANES)]
         self._standings: OrderedDict[str, _Standing] = OrderedDict()
 
     async def refusal(self, call: ModelCall) -> str:
@@ -70,11 +69,11 @@ class Breaker:
 
     def streaming(self, call: ModelCall) -> None:
         if not call.is_aside:
-            self._submit(call, lambda follower, _: self._record(follower, call, [event("streaming")]))
+            self._submit(call, lambda stepper, _: self._record(stepper, call, [event("streaming")]))
 
     def answered(self, call: ModelCall, reply: Reply) -> None:
         self.sent(call)
-        self._submit(call, lambda follower, _: self._record_reply(follower, call, reply))
+        self._submit(call, lambda stepper, _: self._record_reply(stepper, call, reply))
 
     def close(self) -> None:
         for thread, _ in self._lanes:
@@ -87,14 +86,14 @@ class Breaker:
             self._standings.popitem(last=False)
         return standing
 
-    def _submit(self, call: ModelCall, work: Callable[[Follower, ModelCall], Judged | None]) -> Future[None]:
-        thread, follower = self._lanes[hash(call.log) % LANES]
+    def _submit(self, call: ModelCall, work: Callable[[ResidentStepper, ModelCall], Judged | None]) -> Future[None]:
+        thread, stepper = self._lanes[hash(call.log) % LANES]
         standing = self._standing(call)
 
         def run() -> None:
             try:
-                if judged := work(follower, call):
-                    standing.is_calm = _is_calm(judged.progress.session)
+                if judged := work(stepper, call):
+                    standing.is_calm = _is_calm(judged.session)
                     standing.has_budget = _has_budget(judged.progress)
                     self._judging.respond(judged)
             except Exception as error:  # whatever went wrong, the call goes through
@@ -103,41 +102,41 @@ class Breaker:
         standing.last_job = thread.submit(run)
         return standing.last_job
 
-    def _admit(self, follower: Follower, call: ModelCall) -> Judged | None:
-        judged = self._record_request(follower, call)
+    def _admit(self, stepper: ResidentStepper, call: ModelCall) -> Judged | None:
+        judged = self._record_request(stepper, call)
         if judged is None:
             return None
-        session = judged.progress.session
+        session = judged.session
         found = guard.trip(session)
         is_news = not (session.wire.refused and session.halted) and not call.is_aside and not call.caller.actor
         if is_news and (found or _pause_of(call)):
             found.append(event("refused"))
-        return self._record(follower, call, found) if found else judged
+        return self._record(stepper, call, found) if found else judged
 
-    def _record_request(self, follower: Follower, call: ModelCall) -> Judged | None:
+    def _record_request(self, stepper: ResidentStepper, call: ModelCall) -> Judged | None:
         if not os.path.exists(call.log):
             if call.is_aside:
                 return None
             start = event("start", session=call.caller.session, agent=call.caller.agent)
-            self._record(follower, call, [start | (call.route.start or surroundings("", measure=False))])
-        session = follower.current(call.log).session
+            self._record(stepper, call, [start | (call.route.start or surroundings("", measure=False))])
+        session = stepper.current(call.log).session
         found = wire.request_events(call.caller, call.ask, session, time.time())
         if found and call.is_new_process(session):
             found.insert(0, event("start") | call.route.start)
-        judged = self._record(follower, call, found)
+        judged = self._record(stepper, call, found)
         autostart.ensure_watchdog()
         return judged
 
-    def _record_reply(self, follower: Follower, call: ModelCall, reply: Reply) -> Judged | None:
+    def _record_reply(self, stepper: ResidentStepper, call: ModelCall, reply: Reply) -> Judged | None:
         if not os.path.exists(call.log):
             return None
-        known = follower.current(call.log)
+        known = stepper.current(call.log)
         found = wire.reply_events(call.caller, call.ask, reply, known.session)
-        return self._record(follower, call, [prices.priced(happened, known.settings.prices) for happened in found])
+        return self._record(stepper, call, [prices.priced(happened, known.settings.prices) for happened in found])
 
-    def _record(self, follower: Follower, call: ModelCall, found: list[Event]) -> Judged:
+    def _record(self, stepper: ResidentStepper, call: ModelCall, found: list[Event]) -> Judged:
         store.append(call.log, clock.stamped(found, "wire"))
-        return follower.visit(call.log)
+        return stepper.visit(call.log)
 
 
 def _is_calm(session: Session) -> bool:
@@ -150,7 +149,7 @@ def _is_calm(session: Session) -> bool:
 def _has_budget(known: Progress) -> bool:
     settings = known.settings
     is_barren = 0 < CALM * settings.max_tokens_without_progress <= known.session.spend.since_progress
-    return bool(settings.max_tokens or settings.max_usd or ledger.is_needed(settings) or is_barren)
+    return bool(settings.max_tokens or settings.max_usd or settings.has_shared_budget or is_barren)
 
 
 def _pause_of(call: ModelCall) -> str:

@@ -9,9 +9,8 @@ from collections.abc import Callable
 from heeler import home
 from heeler.config.following import Following
 from heeler.config.layers import Config
-from heeler.errors import HeelerError
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.responder import Responder
-from heeler.watchdog.step import Judged
 
 COMPLAIN_EVERY = 60.0
 
@@ -22,20 +21,17 @@ class Judging:
         self.complain = complain
         self._complained: dict[str, float] = {}
         self._lock = threading.Lock()
-        self._config = Config()
         self._following = Following()
-        self._responder = Responder(self._config, complain)
+        self._responder = Responder(self._following.config, complain)
 
     def config(self) -> Config:
         """Follows config.toml. A fault in it leaves the last good settings in force."""
         with self._lock:
-            try:
-                if config := self._following.news():
-                    self._config = config
-                    self._responder.configure(config)
-            except HeelerError as fault:
-                self.complain(str(fault))
-            return self._config
+            if self._following.look():
+                self._responder.configure(self._following.config)
+                if self._following.fault:
+                    self.complain(self._following.fault)
+            return self._following.config
 
     def respond(self, judged: Judged) -> None:
         with self._lock:

@@ -34,7 +34,7 @@ def examine() -> Iterator[Finding]:
         settings = config.settings
         yield from _settings(config)
     except HeelerError as fault:
-        yield Finding(False, str(fault), "mend it; until then a running watchdog keeps its last good settings")
+        yield Finding(False, str(fault), "mend it; until then the watchdog and cron go by the last good settings")
     yield from channels()
     yield from _fleet(settings)
     yield from _pauses()
@@ -96,7 +96,7 @@ def _unpriced(config: layers.Config) -> Iterator[Finding]:
     from heeler.sources.prices import estimate
 
     stepper = Stepper(config, write=False)
-    sessions = [judged.progress.session for judged in survey.survey(stepper, False, lambda _: None)]
+    sessions = [judged.session for judged in survey.survey(stepper, False, lambda _: None)]
     stepper.close()
     nothing = {"input": 0, "output": 0, "cache_read": 0, "cache_write": 0}
     for model in sorted({model for session in sessions for model in session.spend.unpriced_models}):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import sys
 import time
@@ -53,17 +52,7 @@ def ensure_watchdog() -> None:
 
 
 def watchdog_runs() -> bool:
-    try:
-        descriptor = os.open(home.path("watchdog.lock"), os.O_RDONLY)
-    except FileNotFoundError:
-        return False
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
+    return home.is_locked(home.path("watchdog.lock"))
 
 
 def _tried_just_now() -> bool:

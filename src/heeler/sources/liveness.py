@@ -30,8 +30,7 @@ def _if_visible(session: Session, process: object) -> Json | None:
 
 
 def is_alive(process: Json) -> bool:
-    found = processes.inspect(int(process["pid"]))
-    return found is not None and found[2] == process.get("born") and process.get("boot", "") == boot_id()
+    return process.get("boot", "") == boot_id() and processes.is_still(int(process["pid"]), process.get("born"))
 
 
 def exit_of(session: Session) -> Event | None:

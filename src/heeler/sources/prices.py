@@ -1,9 +1,10 @@
-"""Cost estimates. A model that no table knows has no price, not a price of zero."""
+"""Cost estimates. A model that no table knows, in any earlier minor version, has no price: not a price of zero."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from heeler.log.events import Event
+from heeler.log.events import TOKEN_KINDS, Event
 
 Rates = dict[str, float]
 
@@ -20,12 +21,18 @@ def estimate(model: str, tokens: dict[str, int], overrides: dict[str, Rates]) ->
     if rates:
         # A cache price that was left out is taken as the input's, which errs on the high side.
         return sum(size * rates.get(kind, rates["input"]) for kind, size in tokens.items()) / 1e6
-    return _from_table(model, tokens) if model and _is_known(model) else None
+    listed = listed_as(model)
+    return _from_table(listed, tokens) if listed else None
 
 
 @lru_cache(maxsize=256)
-def _is_known(model: str) -> bool:
-    return _from_table(model, {"input": 1, "output": 1, "cache_read": 0, "cache_write": 0}) is not None
+def listed_as(model: str) -> str | None:
+    """The name whose price it gets. Clients' default models are often newer than the table, and budgets must hold."""
+    names = [model]
+    if version := re.fullmatch(r"(\D+\d{1,2})([.-])(\d{1,2})(\D.*)?", model):
+        major, separator, minor, rest = version.groups("")
+        names += [f"{major}{separator}{earlier}{rest}" for earlier in range(int(minor) - 1, 0, -1)] + [major + rest]
+    return next((name for name in names if name and _from_table(name, dict.fromkeys(TOKEN_KINDS, 1)) is not None), None)
 
 
 def _from_table(model: str, tokens: dict[str, int]) -> float | None:

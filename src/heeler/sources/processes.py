@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import os
+import time
 
 from heeler.log.clock import boot_id
 from heeler.log.events import Json, event
 
 SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "tcsh", "hook", "env", "timeout")
 HAS_PROC = os.path.exists("/proc/self/stat")
+VOUCHED_FOR = 2.0
+VOUCHED_KEPT = 5000
+
+_vouched: dict[tuple[int, object], float] = {}
 
 
 def calling_program() -> int | None:
@@ -47,6 +52,28 @@ def inspect(pid: int) -> tuple[str, int, str] | None:
     if not fields or fields[0] in "ZX":
         return None
     return head.partition("(")[2], int(fields[1]), fields[19]
+
+
+def is_still(pid: int, born: object) -> bool:
+    """Whether the pid is still the process that was born then."""
+    if not HAS_PROC:
+        # This is asked ten times a second, and `ps` takes milliseconds. No pid is used again so soon.
+        try:
+            os.kill(pid, 0)
+        except ProcessLookupError:
+            return False
+        except PermissionError:
+            pass
+        if time.monotonic() < _vouched.get((pid, born), 0):
+            return True
+    found = inspect(pid)
+    if found is None or found[2] != born:
+        return False
+    if not HAS_PROC:
+        if len(_vouched) > VOUCHED_KEPT:
+            _vouched.clear()
+        _vouched[pid, born] = time.monotonic() + VOUCHED_FOR
+    return True
 
 
 def command_line(pid: int) -> list[str]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import stat
-import subprocess
 import time
 import zlib
 
 from heeler import home
 from heeler.log.fingerprint import digest
+from heeler.sources import git
 
 TIME_LIMIT = 2.0
 MOST_LOOSE_FILES = 2000
@@ -37,7 +37,7 @@ def snapshot(
                 return None
             if not path.startswith(home.root() + os.sep):
                 state[path] = content(path)
-    except (subprocess.TimeoutExpired, TimeoutError):
+    except TimeoutError:
         return None
     return state
 
@@ -47,35 +47,21 @@ def committed(cwd: str, before: str, after: str, seconds: float) -> list[str]:
     deadline = time.monotonic() + seconds
     listing = ("diff-tree", "--no-renames", before) if before else ("ls-tree", "--full-tree")
     try:
-        root = _git(cwd, deadline, "rev-parse", "--show-toplevel").removesuffix("\n")
-        names = _git(root or cwd, deadline, listing[0], "-r", "-z", "--name-only", *listing[1:], after)
-    except subprocess.TimeoutExpired:
+        root = git.ask(cwd, deadline, "rev-parse", "--show-toplevel").removesuffix("\n")
+        names = git.ask(root or cwd, deadline, listing[0], "-r", "-z", "--name-only", *listing[1:], after)
+    except TimeoutError:
         return [cwd]
     return [os.path.join(root, name) for name in names.split("\0") if name]
 
 
 def _in_repository(cwd: str, deadline: float) -> tuple[dict[str, str], list[str]] | None:
-    found = _git(cwd, deadline, "rev-parse", "--show-toplevel", "--verify", "--quiet", "HEAD^{tree}").splitlines()
+    if not git.may_hold(cwd):
+        return None
+    found = git.ask(cwd, deadline, "rev-parse", "--show-toplevel", "--verify", "--quiet", "HEAD^{tree}").splitlines()
     if not found:
         return None
-    status = _git(cwd, deadline, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    status = git.ask(cwd, deadline, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
     return {"": "".join(found[1:])}, [os.path.join(found[0], entry[3:]) for entry in status.split("\0") if entry]
-
-
-def _git(cwd: str, deadline: float, *arguments: str) -> str:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    try:
-        ran = subprocess.run(
-            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
-            cwd=cwd,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=max(0.01, deadline - time.monotonic()),
-        )
-    except OSError:
-        return ""
-    return os.fsdecode(ran.stdout)
 
 
 def _loose_files(cwd: str, most: int, deadline: float) -> list[str]:

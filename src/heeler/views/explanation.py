@@ -5,17 +5,17 @@ from heeler.judge.actor import Actor
 from heeler.judge.loops import score
 from heeler.judge.rules import Rules
 from heeler.judge.screen import Screen
-from heeler.judge.session import Session
 from heeler.judge.step import Step
 from heeler.judge.wording import amount, dollars, duration
+from heeler.log.redact import printable
 from heeler.views import text
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 MOST_ACTORS = 5
 
 
 def explanation(judged: Judged) -> str:
-    session = judged.progress.session
+    session = judged.session
     rule = f" (rule: {judged.verdict.rule})" if judged.verdict.rule else ""
     lines = [text.headline(judged), f"Recommended: {judged.verdict.action}{rule}"]
     actors = sorted(session.actors.items(), key=lambda entry: -entry[1].score) or [("", Actor())]
@@ -31,7 +31,7 @@ def explanation(judged: Judged) -> str:
         for incident in history[-10:]:
             lines.append(f"  {incident['status']} ({incident.get('rule')}): {incident.get('reason')}")
             lines += [f"      {call}" for call in incident.get("calls", ())]
-    return "\n".join(map(text.printable, lines))
+    return "\n".join(map(printable, lines))
 
 
 def _screen(screen: Screen) -> list[str]:
@@ -77,9 +77,9 @@ def _step(step: Step) -> str:
 
 
 def _limits(judged: Judged) -> list[str]:
-    session: Session = judged.progress.session
+    session = judged.session
     rules, spend = session.rules, session.spend
-    quiet = duration(judged.now.since(session.active)) if judged.now and session.active else "unknown"
+    quiet = "unknown" if judged.quiet is None else duration(judged.quiet)
     recent, usual = spend.burn() or (0, 0)
     measures = (
         ("silence", quiet, duration(stall.limit(session))),

@@ -3,21 +3,24 @@
 from heeler.judge.wording import amount
 from heeler.log.events import Json
 from heeler.views import rows, text
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 
 def row(judged: Judged) -> Json:
-    session = judged.progress.session
+    session = judged.session
     return rows.row(judged) | {
         "project": text.project(session),
-        "quiet": judged.now.since(session.active) if judged.now and session.active else None,
+        "quiet": judged.quiet,
+        "open_incident": (judged.progress.incidents.open or {}).get("id"),
+        "acknowledged": judged.is_acknowledged,
         "partly_priced": bool(session.spend.unpriced_models),
     }
 
 
 def tally(listed: list[Json]) -> str:
-    """Such as `1 SILENT 1 LOOP 3 OK`, of the sessions that have not ended."""
-    statuses = ["SILENT" if row.get("silent") else row["status"] for row in listed if not row["ended"]]
+    """Such as `1 SILENT 1 LOOP 3 OK`. It holds no text of an agent's, which tmux would expand."""
+    shown = [row for row in listed if not row["ended"] or (row["open_incident"] and not row["acknowledged"])]
+    statuses = ["SILENT" if row.get("silent") else row["status"] for row in shown]
     return " ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
 
 

@@ -2,6 +2,8 @@
 
 from html import escape
 
+from heeler.log.redact import printable
+
 
 class Html(str):
     """Markup that `tag` made. Any other string is text."""
@@ -22,7 +24,4 @@ def tag(name: str, *children: object, **attributes: object) -> Html:
 def _inert(child: object) -> str:
     if isinstance(child, Html):
         return child
-    text = "" if child is None else str(child)
-    if not text.isprintable():
-        text = "".join(character if character.isprintable() else "?" for character in text)
-    return escape(text)
+    return "" if child is None else escape(printable(child))

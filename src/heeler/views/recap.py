@@ -1,15 +1,16 @@
 """A trace in the terminal."""
 
+from heeler.log.redact import printable
 from heeler.views import text
 from heeler.views.story import Row, Story
 from heeler.views.timeline import elapsed
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 FILES_NAMED = 10
 
 
 def recap(judged: Judged, story: Story, steps: int) -> str:
-    session = judged.progress.session
+    session = judged.session
     output, began = session.output, story.began or 0.0
     files = output.changed_files or list(session.work.files)
     more = max(output.changed_count, len(files)) - FILES_NAMED
@@ -24,7 +25,7 @@ def recap(judged: Judged, story: Story, steps: int) -> str:
     }
     lines = [text.headline(judged), *(f"  {f'{name}:':<11} {value}" for name, value in facts.items() if value)]
     lines += [_step(row, began) for row in story.rows()[-steps:] if steps]
-    return "\n".join(map(text.printable, lines))
+    return "\n".join(map(printable, lines))
 
 
 def _step(row: Row, began: float) -> str:

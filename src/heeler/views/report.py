@@ -7,8 +7,9 @@ from typing import NamedTuple
 from heeler.judge.wording import amount, dollars, duration, plural
 from heeler.log.events import Json
 from heeler.log.moment import parse_time
+from heeler.log.redact import printable
 from heeler.views import rows, text
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 FILES_SHOWN = 8
 
@@ -20,7 +21,7 @@ class Loss(NamedTuple):
 
 def loss(judged: Judged) -> Loss:
     """From each incident's start to its end, or to the session's, or to now."""
-    session = judged.progress.session
+    session = judged.session
     last = session.ended_by.wall if session.ending else judged.now and judged.now.wall
     seconds, tokens = 0.0, 0
     for incident in judged.progress.incidents.history:
@@ -41,7 +42,7 @@ def row(judged: Judged) -> Json:
 def page(sessions: list[Judged], since: str) -> str:
     statuses = [str(judged.verdict.status) for judged in sessions]
     tally = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
-    spends = [judged.progress.session.spend for judged in sessions]
+    spends = [judged.session.spend for judged in sessions]
     cached = sum(spend.tokens["cache_read"] for spend in spends)
     cost = (
         f", an estimated {dollars(sum(spend.usd for spend in spends))}" if any(spend.priced for spend in spends) else ""
@@ -58,12 +59,12 @@ def page(sessions: list[Judged], since: str) -> str:
 
 
 def _files(judged: Judged) -> list[str]:
-    session = judged.progress.session
+    session = judged.session
     return sorted({file.removeprefix(session.about.get("cwd", "") + os.sep) for file in session.work.files})
 
 
 def _entry(judged: Judged) -> str:
-    session = judged.progress.session
+    session = judged.session
     facts = {}
     if session.started and session.active:
         began = time.strftime("%a %H:%M", time.localtime(session.started))
@@ -85,6 +86,4 @@ def _entry(judged: Judged) -> str:
         )
     if said := session.closing.get("text"):
         facts["said"] = said
-    return "\n".join(
-        [text.headline(judged), *(text.printable(f"  {name + ':':<9}{fact}") for name, fact in facts.items())]
-    )
+    return "\n".join([text.headline(judged), *(printable(f"  {name + ':':<9}{fact}") for name, fact in facts.items())])

@@ -4,11 +4,11 @@ import json
 
 from heeler.log.clock import rfc3339
 from heeler.log.events import Event, Json
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 
 def row(judged: Judged) -> Json:
-    session, verdict, incidents = judged.progress.session, judged.verdict, judged.progress.incidents
+    session, verdict, incidents = judged.session, judged.verdict, judged.progress.incidents
     spend = session.spend
     return {
         "session": session.id,
@@ -17,7 +17,7 @@ def row(judged: Judged) -> Json:
         "reason": verdict.reason,
         "action": str(verdict.action),
         "rule": verdict.rule or None,
-        "paused": bool(session.paused),
+        "paused": bool(judged.pause),
         "ended": session.ending is not None,
         "score": round(session.score, 2),
         "calls": session.calls,
@@ -31,7 +31,7 @@ def row(judged: Judged) -> Json:
         "cwd": session.about.get("cwd"),
         "pane": session.about.get("pane"),
         "last_event": rfc3339(session.active.wall) if session.active else None,
-        "log": judged.progress.log,
+        "log": judged.log,
     }
 
 
@@ -41,7 +41,7 @@ def line(judged: Judged) -> str:
 
 def tokens_after_first_incident(judged: Judged) -> int:
     history = judged.progress.incidents.history
-    return judged.progress.session.spend.total - int(history[0].get("tokens_before", 0)) if history else 0
+    return judged.session.spend.total - int(history[0].get("tokens_before", 0)) if history else 0
 
 
 def _incident(recorded: Event) -> Json:

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from heeler.judge.fold import MALFORMED
 from heeler.log.events import Event
 from heeler.log.moment import parse_time
-from heeler.watchdog.step import MALFORMED
 
 FIRST_ROWS = 500
 LAST_ROWS = 1500
@@ -25,6 +25,8 @@ NOTES = {
     "pause": "paused",
     "resume": "resumed",
     "denied": "denied",
+    "halted": "halted",
+    "refused": "refused",
     "sent_back": "sent back",
     "continuing": "waiting",
     "kill": "killed",

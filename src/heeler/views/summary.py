@@ -23,7 +23,7 @@ ENDINGS = {
 def summary(run: Run, stem: str, seconds: float) -> Json:
     """The fields down to `expect_files` are stallguard's."""
     judged = run.journal.judged
-    verdict, session = judged.verdict, judged.progress.session
+    verdict, session = judged.verdict, judged.session
     output, rules = session.output, session.rules
     word, code = ENDINGS.get(verdict.status, ("ok", 0))
     if output.code is None:
@@ -57,7 +57,7 @@ def summary(run: Run, stem: str, seconds: float) -> Json:
 
 def write(run: Run, stem: str, summed_up: Json) -> None:
     os.makedirs(os.path.dirname(stem), exist_ok=True)  # the command may have cleaned it away
-    with open(run.journal.judged.progress.log, "rb") as log, open(f"{stem}.jsonl", "wb") as copy:
+    with open(run.journal.judged.log, "rb") as log, open(f"{stem}.jsonl", "wb") as copy:
         copy.writelines(log)
     for suffix, text in (("html", trace.page(run.journal.judged)), ("summary.json", json.dumps(summed_up, indent=2))):
         with open(f"{stem}.{suffix}", "w", encoding="utf-8", errors="replace") as stream:

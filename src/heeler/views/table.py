@@ -6,9 +6,7 @@ from rich.text import Text
 from heeler.judge.verdict import Status
 from heeler.judge.wording import amount, dollars, duration
 from heeler.log.events import Json
-from heeler.views import listing
-from heeler.views.text import printable
-from heeler.watchdog.step import Judged
+from heeler.log.redact import printable
 
 WIDE = 110
 
@@ -26,11 +24,7 @@ STYLES = {
 }
 
 
-def table(sessions: list[Judged], width: int) -> Table:
-    return table_of([listing.row(judged) for judged in sessions], width)
-
-
-def table_of(listed: list[Json], width: int) -> Table:
+def table(listed: list[Json], width: int) -> Table:
     """Rows that name their `host` get a column for it."""
     hosts = any("host" in row for row in listed)
     wide = width >= WIDE + 12 * hosts

@@ -8,13 +8,9 @@ from heeler.judge.spend import Spend
 from heeler.judge.wording import amount, dollars, plural
 from heeler.log.events import Event, as_text
 from heeler.log.moment import parse_time
+from heeler.log.redact import printable
 from heeler.views.rows import tokens_after_first_incident
-from heeler.watchdog.step import Judged
-
-
-def printable(text: object) -> str:
-    """Ids and paths are stored as they came, and must not drive the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in str(text))
+from heeler.watchdog.judged import Judged
 
 
 def project(session: Session) -> str:
@@ -22,15 +18,15 @@ def project(session: Session) -> str:
 
 
 def headline(judged: Judged) -> str:
-    session = judged.progress.session
+    session = judged.session
     where = ", ".join(filter(None, [session.agent, project(session)]))
     return printable(
-        f"{judged.verdict.status} {session.id} ({where}){' [paused]' * bool(session.paused)}: {judged.verdict.reason}"
+        f"{judged.verdict.status} {session.id} ({where}){' [paused]' * bool(judged.pause)}: {judged.verdict.reason}"
     )
 
 
 def verdict(judged: Judged) -> str:
-    session = judged.progress.session
+    session = judged.session
     lines = [headline(judged)]
     heading = "last calls:" if session.calls else "last lines:"
     lines += [
@@ -44,7 +40,7 @@ def verdict(judged: Judged) -> str:
 
 def history(judged: Judged) -> str:
     """A verdict with its incidents, for `replay`."""
-    session = judged.progress.session
+    session = judged.session
     lines = [headline(judged), f"  {plural(session.calls, 'call')}, {spending(session.spend)}"]
     for incident in judged.progress.incidents.history:
         at = time.strftime(" at %Y-%m-%d %H:%M", time.localtime(incident["tripped"])) if "tripped" in incident else ""
@@ -52,18 +48,6 @@ def history(judged: Judged) -> str:
     if after := tokens_after_first_incident(judged):
         lines.append(f"  {amount(after)} tokens were spent after the first incident")
     return "\n".join(lines)
-
-
-def tally(sessions: list[Judged]) -> str:
-    """Such as `1 LOOP 3 OK`, in the sessions' order. It holds no text of an agent's, which tmux would expand."""
-    shown = [judged for judged in sessions if judged.progress.session.ending is None or _is_unseen_trouble(judged)]
-    statuses = [str(judged.verdict.status) for judged in shown]
-    return " ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
-
-
-def _is_unseen_trouble(judged: Judged) -> bool:
-    incident = judged.progress.incidents.open
-    return incident is not None and incident["id"] not in judged.progress.responses.acknowledged
 
 
 def spending(spend: Spend) -> str:

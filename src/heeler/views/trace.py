@@ -14,7 +14,7 @@ from heeler.views.markup import Html, tag
 from heeler.views.story import Row, Story
 from heeler.views.text import project
 from heeler.views.timeline import Span, elapsed, timeline
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 WARNINGS = (Status.BLOCKED, Status.LIMIT, Status.STALL, Status.IDLE)
@@ -24,8 +24,8 @@ LONG_PAUSE = 60.0
 
 def page(judged: Judged, story: Story | None = None) -> str:
     """`story` is read from the session's log, unless given."""
-    session = judged.progress.session
-    story = story or Story.of(Tail(judged.progress.log).read())
+    session = judged.session
+    story = story or Story.of(Tail(judged.log).read())
     whole, repeating = _whole(judged, story), _repeating(session)
     incidents = [incident["tripped"] for incident in judged.progress.incidents.history if "tripped" in incident]
     body = tag(
@@ -64,7 +64,7 @@ def _figures(figures: dict[str, str]) -> Html:
 
 
 def _verdict(judged: Judged) -> Html:
-    verdict, session = judged.verdict, judged.progress.session
+    verdict, session = judged.verdict, judged.session
     tone = "warn" if verdict.status in WARNINGS else "bad" if verdict.status.alerts else "good"
     return tag(
         f"header.{tone}",
@@ -105,7 +105,7 @@ def _changed(session: Session) -> list[str]:
 def _whole(judged: Judged, story: Story) -> Span | None:
     if story.began is None or story.ended is None:
         return None
-    going_on = judged.progress.session.working and judged.now
+    going_on = judged.session.working and judged.now
     return story.began, max(story.ended, judged.now.wall if judged.now and going_on else 0)
 
 

@@ -5,8 +5,9 @@ from heeler.judge.verdict import Action, Status
 from heeler.log import clock, store
 from heeler.log.events import event
 from heeler.watchdog import progress
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import Busy, locked
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.step import Stepper
 
 DOUBTFUL_FOR = 3
 

@@ -11,7 +11,8 @@ from heeler.log.events import Event, event
 from heeler.log.redact import preview
 from heeler.sources import liveness, processes
 from heeler.watchdog import home_log
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.judged import Judged
+from heeler.watchdog.step import Stepper
 
 LONGEST_NOTE = 4000
 
@@ -23,7 +24,7 @@ def pause(stepper: Stepper, log: str, reason: str = "paused by a person") -> Jud
 def resume(stepper: Stepper, log: str, note: str = "") -> Judged:
     if len(note) > LONGEST_NOTE:
         raise HeelerError(f"the note has {len(note)} characters: keep it to {LONGEST_NOTE}")
-    if stepper.visit(log).progress.session.shared_budget:  # it would stop the session again at once
+    if stepper.visit(log).session.shared_budget:  # it would stop the session again at once
         resume_home()
     return _record(stepper, log, event("resume", note=preview(note, LONGEST_NOTE)))
 
@@ -51,10 +52,10 @@ def kill(stepper: Stepper, log: str, by_person: bool = True) -> str:
     from heeler.sources import tree
 
     judged = stepper.visit(log)
-    session = judged.progress.session
+    session = judged.session
     process = liveness.visible_process(session)
     if process is None:
-        raise HeelerError(f"no process is known here for {session.id}: `heeler pause` refuses its calls instead")
+        raise HeelerError(f"no process is known here for {session.id}: {_instead_of_a_kill(session)}")
     # The pid of a session that has ended may serve the next one, after /clear.
     if (session.ending and not session.was_killed) or not liveness.is_alive(process):
         return "It had already ended."
@@ -90,6 +91,12 @@ def continuation(session: Session) -> str | None:
     command = ["heeler", "start", *command] if session.wire.seen else command
     folder = f"cd {shlex.quote(session.about['cwd'])} && " if session.about.get("cwd") else ""
     return f"{folder}{shlex.join([*command, 'continue'])}"
+
+
+def _instead_of_a_kill(session: Session) -> str:
+    if session.hooked or session.wire.seen:
+        return "`heeler pause` refuses its calls instead"
+    return f"end it in tmux pane {session.about['pane']}" if session.about.get("pane") else "end it where it runs"
 
 
 def _record(stepper: Stepper, log: str, *events: Event) -> Judged:

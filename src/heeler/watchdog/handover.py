@@ -3,7 +3,7 @@
 import sys
 from contextlib import closing
 
-from heeler.config import layers
+from heeler.config.following import Following
 from heeler.judge.verdict import Status
 from heeler.log import clock, store
 from heeler.log.events import event
@@ -11,7 +11,9 @@ from heeler.watchdog.step import Stepper
 
 
 def main(log: str) -> None:
-    with closing(Stepper(layers.load(), patience=3.0)) as stepper:
+    following = Following()
+    following.look()
+    with closing(Stepper(following.config, patience=3.0)) as stepper:
         judged = stepper.visit(log)
     if judged.verdict.status is Status.FAKE_GOAL and judged.progress.settings.guard:
         store.append(log, clock.stamped([event("sent_back", text=judged.verdict.reason)], "watchdog"))

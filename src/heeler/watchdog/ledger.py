@@ -15,10 +15,6 @@ from heeler.log.events import Json
 HOUR = 3600
 
 
-def is_needed(settings: Settings) -> bool:
-    return any((settings.max_hourly_tokens, settings.max_hourly_usd, settings.max_daily_tokens, settings.max_daily_usd))
-
-
 def sizes() -> dict[str, int]:
     """How much of each log is in the ledger."""
     with _database() as database:

@@ -19,7 +19,7 @@ from heeler.log.redact import preview
 from heeler.log.tail import Tail
 from heeler.pack import shipped
 from heeler.sources import tree
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 TIMEOUT = 60.0
 EVENTS = 60
@@ -66,16 +66,16 @@ def instructions() -> str:
 
 def digest(judged: Judged) -> str:
     """The log's last events, which hold only redacted previews. The rules' verdict is left out, so as not to lead."""
-    session = judged.progress.session
+    session = judged.session
     facts = {
         "agent": session.agent,
         "calls": session.calls,
         "tokens": session.spend.tokens,
         "tokens_since_last_new_result": session.spend.since_progress,
-        "seconds_since_last_event": round(judged.now.since(session.active)) if judged.now and session.active else None,
+        "seconds_since_last_event": judged.quiet and round(judged.quiet),
         "running_now": stall.running(session) or None,
     }
-    log = judged.progress.log
+    log = judged.log
     recent = deque(
         (e for e in Tail(log, max(0, os.path.getsize(log) - TAIL_BYTES)).read() if e.get("kind") in KINDS), EVENTS
     )

@@ -1,5 +1,6 @@
 """Age and size caps on the logs. A live or paused session's log is never removed."""
 
+import json
 import os
 import shutil
 import time
@@ -8,29 +9,33 @@ from contextlib import closing, suppress
 from heeler import home
 from heeler.config.layers import Config
 from heeler.config.options import Settings
+from heeler.judge.fold import MALFORMED
 from heeler.sources import directives, liveness
 from heeler.watchdog import catalog, progress, settled
 from heeler.watchdog.catalog import Entry
-from heeler.watchdog.step import MALFORMED, Stepper
+from heeler.watchdog.step import Stepper
 
 EVERY = 3600.0
 # Its last alert may still be on its way.
 FRESH = 60.0
 # So that one round does not hold up the watchdog; the next takes the rest.
 TIME_LIMIT = 2.0
+# So that a clock set years ahead wipes no history, a longer leap than this is believed only by a day an hour.
+LONGEST_LEAP = 10 * catalog.RECENT
 
 
 def prune(settings: Settings) -> list[str]:
     """Oldest first. Returns the logs that it removed."""
     entries, now, began = catalog.entries(), time.time(), time.monotonic()
+    believed = _believed_time(now)
     total = sum(entry.size for entry in entries)
     removed = []
     with closing(Stepper(Config(), write=False)) as reader, suppress(OSError):
         for entry in entries:
-            too_old = 0 < settings.keep_for < now - entry.modified
+            too_old = 0 < settings.keep_for < believed - entry.modified
             if not (too_old or 0 < settings.keep_bytes < total) or now - entry.modified < FRESH:
                 break
-            if _is_over(reader, entry, now):
+            if _is_over(reader, entry, believed):
                 _remove(entry.path)
                 removed.append(entry.path)
                 total -= entry.size
@@ -39,7 +44,7 @@ def prune(settings: Settings) -> list[str]:
         if removed:
             home.write_atomically(_mark(), b"")
             settled.compact()
-            _remove_leftovers(now - max(settings.keep_for, catalog.WEEK))
+            _remove_leftovers(believed - max(settings.keep_for, catalog.WEEK))
     return removed
 
 
@@ -50,9 +55,24 @@ def last_deletion() -> float:
         return 0.0
 
 
+def _believed_time(now: float) -> float:
+    """The wall clock, unless it has leapt since the last round. Then this catches up with it, round by round."""
+    path = home.path("cache", "aged.json")
+    match home.read_object(path):
+        case {"at": float(at), "believed": float(believed)} if abs(now - at) < EVERY:
+            return min(now, believed)
+        case {"believed": float(believed)}:
+            believed = now if now - believed <= LONGEST_LEAP else believed + catalog.RECENT
+        case _:
+            believed = now
+    with suppress(OSError):
+        home.write_atomically(path, json.dumps({"at": now, "believed": believed}).encode())
+    return believed
+
+
 def _is_over(reader: Stepper, entry: Entry, now: float) -> bool:
     try:
-        session = reader.visit(entry.path).progress.session
+        session = reader.visit(entry.path).session
     except MALFORMED:
         return True
     process = liveness.visible_process(session)
@@ -70,8 +90,8 @@ def _remove(log: str) -> None:
 
 
 def _remove_leftovers(oldest: float) -> None:
-    """Marks of messages delivered, pages that `view` wrote, and the folders of runs that were killed."""
-    for folder in (home.path("cache", "told"), home.path("traces"), home.path("runs", "live")):
+    """Marks of messages delivered and calls refused, pages that `view` wrote, and the folders of killed runs."""
+    for folder in map(home.path, ("cache/told", "cache/chains", "traces", "runs/live")):
         with suppress(FileNotFoundError), os.scandir(folder) as entries:
             for entry in entries:
                 if entry.stat(follow_symlinks=False).st_mtime >= oldest:

@@ -1,34 +1,26 @@
 """Judging past work, from any file that heeler can read. Nothing is written."""
 
-import gzip
-import io
-import os
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
-from heeler import clients
 from heeler.config import layers
 from heeler.config.layers import Config
 from heeler.errors import HeelerError
 from heeler.judge.decide import decide, trouble
-from heeler.judge.fold import HANDLERS, fold, retune
+from heeler.judge.fold import HANDLERS, MALFORMED, fold, retune
 from heeler.judge.session import Session
 from heeler.log import clock
 from heeler.log.events import Event, Json, well_formed_start
 from heeler.log.moment import Moment, moment_of
-from heeler.log.tail import parse_line
-from heeler.sources import prices
+from heeler.sources import files, prices
 from heeler.sources.ownership import Ownership
 from heeler.sources.plain_stream import PlainStream
 from heeler.sources.transcripts import Transcripts
 from heeler.watchdog.ignoring import Ignoring
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.progress import Progress
-from heeler.watchdog.step import MALFORMED, Judged
-
-SNIFFED = 50
 
 
 @dataclass(slots=True)
@@ -70,10 +62,10 @@ class Replayer:
 
     def _events(self, path: str, runs: dict[str, _Run]) -> Iterator[tuple[str, Event]]:
         name = Path(path).name.removesuffix(".gz").removesuffix(".jsonl")
-        lines = self._records(path)
-        head = list(islice(lines, SNIFFED))
+        lines = files.records(path, self._complain)
+        head = list(islice(lines, files.SNIFFED))
         records = chain(head, lines)
-        match format_of([record for _, record in head]):
+        match files.format_of([record for _, record in head]):
             case "log":
                 yield from ((name, record) for _, record in records)
             case "plain":
@@ -94,25 +86,6 @@ class Replayer:
                     yield stream.session, prices.priced(happened, self.settings.prices)
             except HeelerError as fault:
                 self._complain(f"{path}, line {number}: {fault}; skipped")
-
-    def _records(self, path: str) -> Iterator[tuple[int, Json]]:
-        read = damaged = first_damaged = 0
-        try:
-            for number, line in enumerate(_lines(path), 1):
-                if (record := parse_line(line)) is not None:
-                    read += 1
-                    yield number, record
-                elif line.strip():
-                    damaged, first_damaged = damaged + 1, first_damaged or number
-        except (OSError, EOFError, zlib.error, UnicodeError) as error:
-            cause = getattr(error, "strerror", None) or error
-            if not read:
-                raise HeelerError(f"cannot read {path}: {cause}") from None
-            self._complain(f"{path} breaks off ({cause}); judging what came before")
-        if damaged and not read:
-            raise HeelerError(f"{path} is not JSON Lines: each line must be one JSON object")
-        if damaged:
-            self._complain(f"{path}: skipped {damaged} line(s) that are not JSON objects, from line {first_damaged}")
 
     def _feed(self, run: _Run, happened: Event, now: float | None) -> None:
         session = run.progress.session
@@ -162,30 +135,3 @@ class Replayer:
 def _patience(session: Session) -> float:
     """No shorter silence can change the verdict."""
     return 0.0 if session.questions else session.rules.stall_after
-
-
-def format_of(records: list[Json]) -> str | None:
-    """`log`, `plain` or a client's name, by content."""
-    for record in records:
-        for agent in clients.PACKAGES:
-            if clients.transcript(agent).recognises(record):
-                return agent
-        if "kind" in record and "type" not in record:
-            return "log" if "v" in record else "plain"
-    return None if records else "plain"
-
-
-def is_log(path: str) -> bool:
-    """Whether heeler wrote this file, and so may append to it."""
-    with open(path, "rb") as stream:
-        records = [record for line in islice(stream, SNIFFED) if (record := parse_line(line))]
-    return format_of(records) == "log" or os.path.getsize(path) == 0
-
-
-def _lines(path: str) -> Iterator[bytes]:
-    with open(path, "rb") as file:
-        stream = io.BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        if stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff"):  # as PowerShell saves
-            yield from (line.encode() for line in io.TextIOWrapper(stream, "utf-16"))
-        else:
-            yield from stream

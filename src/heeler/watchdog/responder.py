@@ -15,7 +15,8 @@ from heeler.watchdog import consulting, control, home_log
 from heeler.watchdog.alerts import delivery, policy
 from heeler.watchdog.errand import Errand
 from heeler.watchdog.fleet.sync import Sync
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.judged import Judged
+from heeler.watchdog.step import Stepper
 
 PING_EVERY = 60.0
 # What a process that runs once waits for its opinions, and then for its sends.
@@ -76,7 +77,7 @@ class Responder:
             self._opinions.wait(OPINIONS_PATIENCE)
             self._kills.wait(SENDS_PATIENCE)
             for errand in self._channels.values():
-                errand.request(*(judged.progress.log for judged in sessions))
+                errand.request(*(judged.log for judged in sessions))
         self._sync.leave()
         self.finish(SENDS_PATIENCE)
 
@@ -105,22 +106,22 @@ class Responder:
 
     def _act(self, judged: Judged) -> None:
         if consulting.subject(judged):
-            self._opinions.request(judged.progress.log)
-        stall = (judged.progress.log, judged.verdict.cause.line)
+            self._opinions.request(judged.log)
+        stall = (judged.log, judged.verdict.cause.line)
         if _is_to_be_killed(judged) and stall not in self._killed:
             self._killed.add(stall)
-            self._kills.request(judged.progress.log)
+            self._kills.request(judged.log)
 
     def _alert(self, sessions: list[Judged]) -> None:
         for channel, errand in self._channels.items():
             due = [judged for judged in sessions if any(not notice.held for notice in self._notices(judged, channel))]
-            errand.request(*(judged.progress.log for judged in due))
+            errand.request(*(judged.log for judged in due))
 
     def _notices(self, judged: Judged, channel: Channel) -> list[policy.Notice]:
         return policy.notices(judged, channel, home_log.read(), clock.now(), self._back_off)
 
     def _mute_ends(self, judged: Judged) -> bool:
-        cwd = judged.progress.session.about.get("cwd", "")
+        cwd = judged.session.about.get("cwd", "")
         tomorrow = time.time() + policy.STALE_AFTER
         return judged.progress.responses.muted_until < tomorrow and not home_log.read().is_muted(cwd, tomorrow)
 
@@ -137,9 +138,7 @@ class Responder:
 def _is_to_be_killed(judged: Judged) -> bool:
     verdict = judged.verdict
     long_stall = verdict.status is Status.STALL and verdict.action is not Action.WAIT
-    return (
-        long_stall and judged.progress.settings.kill_stalled and bool(liveness.visible_process(judged.progress.session))
-    )
+    return long_stall and judged.progress.settings.kill_stalled and bool(liveness.visible_process(judged.session))
 
 
 def _kill_if_still_stalled(stepper: Stepper, log: str) -> None:

@@ -17,7 +17,8 @@ class Delivery:
     severity: int = 0
     last_sent: float = 0.0
     reminders: int = 0
-    in_digest: bool = False
+    # What a pager knows it by: its own id, and those of the digests that it was in.
+    pages: set[str] = field(default_factory=set)
     failures: int = 0
     last_failure: float = 0.0
     hopeless: bool = False
@@ -78,5 +79,5 @@ class Responses:
         delivery.notices.add(recorded["notice"])
         delivery.severity = max(delivery.severity, int(recorded.get("severity", 0)))
         delivery.reminders += recorded["notice"] == "reminder"
-        delivery.in_digest = bool(recorded.get("digest"))
+        delivery.pages.add(str(recorded.get("digest") or recorded["id"]))
         delivery.last_sent, delivery.failures, delivery.hopeless = wall, 0, False

@@ -12,8 +12,8 @@ from heeler.judge.session import Turn
 from heeler.judge.verdict import Action, Status
 from heeler.sources import liveness
 from heeler.watchdog import catalog, progress
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.progress import Progress
-from heeler.watchdog.step import Judged
 
 # Transcripts and processes are polled: often while a session is lively, seldom once it is quiet.
 # With more sessions than CROWD, all these times grow in proportion, so that the cost does not.
@@ -46,6 +46,9 @@ class Schedule:
     def __len__(self) -> int:
         return len(self._watched)
 
+    def __contains__(self, log: object) -> bool:
+        return log in self._watched
+
     @property
     def next_due(self) -> float:
         return self._queue[0][0] if self._queue else math.inf
@@ -55,7 +58,7 @@ class Schedule:
 
     def keep(self, judged: Judged, owes_more: bool) -> None:
         """After a step. A session that cannot change by itself is saved and let go."""
-        log, now = judged.progress.log, time.monotonic()
+        log, now = judged.log, time.monotonic()
         before = self._watched.pop(log, None)
         if not (owes_more or is_live(judged)):
             progress.save(judged.progress)
@@ -81,7 +84,7 @@ class Schedule:
 
     def save_all(self) -> None:
         for watched in self._watched.values():
-            if os.path.exists(watched.judged.progress.log):
+            if os.path.exists(watched.judged.log):
                 self._save(watched)
 
     def _plan(self, log: str, now: float) -> None:
@@ -107,7 +110,7 @@ class Schedule:
 
 def is_live(judged: Judged) -> bool:
     """Whether its verdict can change with no new line in its log."""
-    session, verdict = judged.progress.session, judged.verdict
+    session, verdict = judged.session, judged.verdict
     quiet = _quiet(judged)
     if session.ending is not None:
         waits_for_reset = verdict.rule == "limit" and "resets" in session.closing
@@ -122,7 +125,7 @@ def is_live(judged: Judged) -> bool:
 
 
 def _has_news(judged: Judged) -> bool:
-    known, session = judged.progress, judged.progress.session
+    known, session = judged.progress, judged.session
     if session.questions or session.ending or (session.turn is Turn.OPEN and session.about.get("interactive")):
         return True  # for what `liveness.unreported` finds, or to let the session go
     transcript = session.about.get("transcript")
@@ -132,7 +135,7 @@ def _has_news(judged: Judged) -> bool:
 
 
 def _time_to_deadline(judged: Judged) -> float:
-    session, quiet = judged.progress.session, _quiet(judged)
+    session, quiet = judged.session, _quiet(judged)
     rules = session.rules
     limits = [stall.limit(session), rules.stall_alerts_after] if session.working else []
     limits += [rules.blocked_grace] * bool(session.questions)
@@ -144,5 +147,4 @@ def _time_to_deadline(judged: Judged) -> float:
 
 
 def _quiet(judged: Judged) -> float:
-    active = judged.progress.session.active
-    return judged.now.since(active) if judged.now and active else math.inf
+    return math.inf if judged.quiet is None else judged.quiet

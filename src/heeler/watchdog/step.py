@@ -2,40 +2,31 @@
 
 import json
 import os
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING
 
-from heeler import clients
 from heeler.config.layers import Config
 from heeler.config.options import Settings
 from heeler.judge import fake_goal, looping
 from heeler.judge.decide import decide
-from heeler.judge.fold import fold, retune
+from heeler.judge.fold import MALFORMED, fold, retune
 from heeler.judge.incidents import incident_id, opening
 from heeler.judge.rules import Rules
+from heeler.judge.session import Session
 from heeler.judge.verdict import Verdict
 from heeler.log import clock, store
 from heeler.log.events import Event, Json, event, well_formed_start
-from heeler.log.moment import Moment, parse_time
-from heeler.sources import liveness, prices
-from heeler.sources.transcripts import Transcripts
-from heeler.watchdog import catalog, guard, home_log, progress, settled
+from heeler.log.moment import Moment
+from heeler.sources import liveness
+from heeler.watchdog import guard, home_log, intake, progress, settled
 from heeler.watchdog.ignoring import Ignoring
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import locked
 from heeler.watchdog.progress import Progress
 
-# What `fold` raises on a line whose fields have the wrong types.
-MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
-LEDGER_REFRESH = 60.0
-
-
-@dataclass(slots=True)
-class Judged:
-    progress: Progress
-    verdict: Verdict
-    now: Moment | None
-    # Whether it came from a log that this process may append to.
-    recorded: bool = False
+if TYPE_CHECKING:
+    from heeler.watchdog.budgets import SharedBudgets
 
 
 @dataclass(slots=True)
@@ -43,7 +34,7 @@ class _Pass:
     """What one step has met so far."""
 
     progress: Progress
-    keys: set[str]
+    logged: intake.Logged
     # Loops and runaways that were over before anyone looked are incidents too.
     tripped: dict[str, Event] = field(default_factory=dict)
 
@@ -57,7 +48,7 @@ class Stepper:
         self.patience = patience
         self.settings = config.settings
         self.ignoring = Ignoring(self.settings.ignore)
-        self._ledger_refreshed: float | None = None
+        self._budgets: SharedBudgets | None = None
 
     def close(self) -> None:
         self.ignoring.close()
@@ -74,7 +65,7 @@ class Stepper:
         with locked(progress.cache_path(known.log, "lock"), self.patience) if self.write else nullcontext():
             if known.tail.changed() and known.tail.replaced():
                 known = Progress.fresh(known.log)
-            work = _Pass(known, set(known.session.keys))
+            work = _Pass(known, intake.Logged(known.session.keys.copy()))
             self._apply_settings(known)
             if start and not os.path.exists(known.log):
                 self._record(work, [start])
@@ -87,7 +78,7 @@ class Stepper:
             if self.write:
                 self._guard(work, now)
                 settled.note(known, verdict)
-            return Judged(known, verdict, now, self.write)
+            return Judged(known, verdict, now, self.write, home_log.read().paused)
 
     def _apply_settings(self, known: Progress) -> None:
         own = known.session.about.get("settings")
@@ -112,7 +103,7 @@ class Stepper:
             known.incidents.fold(stored, session)
             known.responses.fold(stored, known.incidents)
             if "key" in stored and session.about.get("transcript"):
-                work.keys.add(stored["key"])
+                work.logged.since.add(stored["key"])
             match stored.get("kind"):
                 case "start":
                     self._apply_settings(known)
@@ -144,28 +135,14 @@ class Stepper:
         known, session = work.progress, work.progress.session
         # In this order, so that all that a dead agent wrote, and every hook that preceded a line, has been read.
         died = liveness.exit_of(session)
-        told = self._read_transcripts(known)
+        told = intake.read(known)
         self._catch_up(work)
-        news = []
-        for happened in told:
-            for fresh in known.ownership.news(happened, session, work.keys):
-                work.keys.add(fresh.get("key", ""))
-                news.append(_on_the_clock(prices.priced(fresh, self.settings.prices), session.active))
-        if news:
+        if news := intake.news(known, told, work.logged):
             self._record(work, news)
         if died and liveness.exit_of(session):
             self._note(work, [died])
         elif news and session.working and not session.hooked and not session.about.get("process"):
             self._find_process(work)
-
-    def _read_transcripts(self, known: Progress) -> list[Event]:
-        session = known.session
-        path = session.about.get("transcript")
-        if not path or session.agent not in clients.PACKAGES or not os.path.isfile(path):
-            return []
-        if known.transcripts is None or known.transcripts.path != path:
-            known.transcripts = Transcripts(session.agent, path, float(session.about.get("since", 0)))
-        return list(known.transcripts.read()) if known.transcripts.changed() else []
 
     def _find_process(self, work: _Pass) -> None:
         session = work.progress.session
@@ -188,41 +165,20 @@ class Stepper:
             self._note(work, [event("settings", values=in_force)])
 
     def _check_shared_budgets(self, work: _Pass, now: Moment) -> None:
-        from heeler.watchdog import ledger
-
-        known, session = work.progress, work.progress.session
         reason = ""
-        if ledger.is_needed(self.settings):
+        if self.settings.has_shared_budget:
             if not self.write:
                 return
-            self._refresh_ledger(now)
-            spending = known.tokens_in_ledger != session.spend.total
-            if spending:
-                ledger.enter(known.log, known.tail.offset, session, now.wall)
-                known.tokens_in_ledger = session.spend.total
-            recent = max(session.spend.buckets, default=0) > now.wall - ledger.HOUR
-            if session.working or session.shared_budget or (spending and recent):
-                reason = ledger.passed(self.settings, now.wall, home_log.read().budgets_restart)
-                if reason and self.settings.guard:
-                    home_log.pause(reason)
-        if bool(reason) != bool(session.shared_budget):
+            from heeler.watchdog import budgets  # sqlite is slow to import
+
+            self._budgets = self._budgets or budgets.SharedBudgets(self.settings, self._read_only)
+            reason = self._budgets.passed(work.progress, now.wall)
+        if bool(reason) != bool(work.progress.session.shared_budget):
             self._note(work, [event("budget", text=reason)])
 
-    def _refresh_ledger(self, now: Moment) -> None:
-        """Enters sessions that no step has: the budget is new, or the cache was deleted."""
-        from heeler.watchdog import ledger
-
-        if self._ledger_refreshed is not None and 0 <= now.wall - self._ledger_refreshed < LEDGER_REFRESH:
-            return
-        self._ledger_refreshed = now.wall
-        entered = ledger.sizes()
-        reader = Stepper(Config(self.config.file), write=False)
-        try:
-            for log in catalog.logs(catalog.RECENT):
-                if entered.get(log) != (size := os.path.getsize(log)):
-                    ledger.enter(log, size, reader.visit(log).progress.session, now.wall)
-        finally:
-            reader.close()
+    def _read_only(self, log: str) -> Session:
+        with closing(Stepper(Config(self.config.file), write=False)) as reader:
+            return reader.visit(log).session
 
     def _record_incidents(self, work: _Pass, verdict: Verdict) -> None:
         known, session = work.progress, work.progress.session
@@ -234,18 +190,6 @@ class Stepper:
             if incident != present and not tripped["status"] == verdict.status == standing
         ]
         self._note(work, past + known.incidents.changes(session, verdict if verdict.status.alerts else None))
-
-
-def _on_the_clock(told: Event, last: Moment | None) -> Event:
-    """Puts a transcript's time on the clock that stops in sleep. In doubt it is later, which raises no alarm."""
-    wall, now = parse_time(told.get("timestamp")), clock.now()
-    if wall is None or now.clock is None:
-        return told
-    if last and last.clock is not None and last.boot == now.boot and wall >= last.wall:
-        ticks = last.clock + wall - last.wall
-    else:
-        ticks = now.clock - (now.wall - wall)
-    return told | {"boot": now.boot, "clock": round(min(ticks, now.clock), 3)}
 
 
 def _changed_rules(settings: Settings) -> Json:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
+from heeler.judge.fold import MALFORMED
 from heeler.log.events import Event
 from heeler.watchdog import adoption, catalog, settled
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import Busy
-from heeler.watchdog.step import MALFORMED, Judged, Stepper
+from heeler.watchdog.step import Stepper
 
 
 def survey(
@@ -19,24 +21,24 @@ def survey(
         except (OSError, Busy, *MALFORMED) as fault:
             complain(f"cannot judge {log}: {'another process holds it' if isinstance(fault, Busy) else fault}")
             continue
-        if judged.progress.tail.damaged and not judged.progress.session.lines:
+        if judged.progress.tail.damaged and not judged.session.lines:
             complain(f"{log} holds no event that can be read")
-        elif judged.progress.session.lines and (everything or _is_current(judged)):
+        elif judged.session.lines and (everything or _is_current(judged)):
             yield judged
     for text in stepper.ignoring.faults:
         complain(text)
 
 
 def _is_current(judged: Judged) -> bool:
-    session = judged.progress.session
-    last = max(session.active.wall if session.active else 0, session.ended_by.wall or 0)
+    session = judged.session
+    last = session.last_heard
     waits = bool(session.paused) or (session.ending is None and (session.working or judged.verdict.status.alerts))
     return waits or judged.now is None or judged.now.wall - last < catalog.RECENT
 
 
 def by_urgency(sessions: list[Judged]) -> list[Judged]:
     def order(judged: Judged) -> tuple[int, float]:
-        active = judged.progress.session.active
+        active = judged.session.active
         return judged.verdict.status.urgency, -(active.wall if active else 0)
 
     return sorted(sessions, key=order)

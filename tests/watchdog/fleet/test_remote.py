@@ -76,8 +76,8 @@ def test_only_the_admin_commands(alpha, edge):
     alpha.row()
     (row,) = remote.view(Fleet(edge.url, ALPHA)).rows
     with pytest.raises(HeelerError, match="admin token"):
-        remote.command(Fleet(edge.url, ALPHA), row["address"], "pause")
-    remote.command(Fleet(edge.url, ALPHA, ADMIN), row["address"], "pause")
+        remote.order(Fleet(edge.url, ALPHA), row["address"], "pause")
+    remote.order(Fleet(edge.url, ALPHA, ADMIN), row["address"], "pause")
     assert re.fullmatch(
         r"\[pause on its way] \[as of \d+ s ago] working", remote.view(Fleet(edge.url, ALPHA)).rows[0]["reason"]
     )

@@ -7,16 +7,11 @@ from pathlib import Path
 
 from heeler.clients.claude.payloads import WAKE_UPS, failed_result
 from heeler.clients.claude.presence import config_dir
+from heeler.clients.usage import of_anthropic
 from heeler.log import events
 from heeler.log.events import Event, Json, as_name, as_object, as_objects, as_text, event
 from heeler.log.redact import preview
 
-_TOKEN_FIELDS = {
-    "input": "input_tokens",
-    "output": "output_tokens",
-    "cache_read": "cache_read_input_tokens",
-    "cache_write": "cache_creation_input_tokens",
-}
 _NOT_PROMPTS = ("<command-name>", "<local-command", "<bash-", "<system-reminder>")
 
 
@@ -94,8 +89,7 @@ class Transcript:
             return []
         response = as_name(message.get("id"))
         reported = as_object(message.get("usage"))
-        tokens = {kind: reported.get(name) for kind, name in _TOKEN_FIELDS.items()}
-        found = [events.usage(response, tokens, as_name(message.get("model")))] if reported else []
+        found = [events.usage(response, of_anthropic(reported), as_name(message.get("model")))] if reported else []
         for block in as_objects(message.get("content")):
             if block.get("type") == "tool_use":
                 # Under --json-schema this call is the answer, and no text follows.

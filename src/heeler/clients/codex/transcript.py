@@ -8,8 +8,10 @@ from typing import Any
 
 from heeler.clients.codex.files import config_dir, find_rollout, is_subagent
 from heeler.clients.codex.payloads import tool_result
+from heeler.clients.usage import of_openai
+from heeler.judge.memory import Memory
 from heeler.log import events
-from heeler.log.events import Event, Json, as_name, as_object, as_text, count, event
+from heeler.log.events import Event, Json, as_name, as_object, as_text, event
 
 CALLS_KEPT = 200
 
@@ -20,7 +22,7 @@ class Rollout:
     model: str = ""
     itemised: bool = False
     totals: dict[str, int] = field(default_factory=dict)
-    calls: dict[str, None] = field(default_factory=dict)
+    calls: Memory = field(default_factory=lambda: Memory(CALLS_KEPT))
     # In code mode the model calls `exec` with a script, and the script calls the tools.
     scripts: dict[str, Event] = field(default_factory=dict)
     children: dict[str, str | None] = field(default_factory=dict)
@@ -109,10 +111,9 @@ class Rollout:
         if name == "exec_command" and isinstance(arguments, dict):
             name, arguments = "Bash", {"command": arguments.get("cmd")}
         call = events.call(call_id, as_name(payload.get("namespace")) + name, arguments)
-        self.calls[call_id] = None
-        for kept in (self.calls, self.scripts):
-            if len(kept) > CALLS_KEPT:
-                del kept[next(iter(kept))]
+        self.calls.meet(call_id)
+        if len(self.scripts) > CALLS_KEPT:
+            del self.scripts[next(iter(self.scripts))]
         if name == "exec" and call["effect"] != "poll":
             self.scripts[call_id] = call | {"began": at}
             return []
@@ -174,15 +175,8 @@ def _as_patch(changes: Json) -> str:
 
 
 def _tokens(usage: object) -> dict[str, int]:
-    """Codex counts cached tokens inside `input_tokens`."""
-    reported = as_object(usage)
-    read, written = count(reported.get("cached_input_tokens")), count(reported.get("cache_write_input_tokens"))
-    return {
-        "input": max(0, count(reported.get("input_tokens")) - read - written),
-        "output": count(reported.get("output_tokens")),
-        "cache_read": read,
-        "cache_write": written,
-    }
+    names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+    return of_openai(*map(as_object(usage).get, names))
 
 
 def new_reader() -> Rollout:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from heeler.clients.gemini.payloads import tool_result
+from heeler.judge.memory import Memory
 from heeler.log import events
 from heeler.log.events import Event, Json, as_name, as_object, as_objects, as_text, count, event
 
@@ -16,7 +17,7 @@ _NOT_PROMPTS = ("<session_context>", "System: ", "/")
 
 @dataclass(slots=True)
 class Transcript:
-    told: dict[str, None] = field(default_factory=dict)
+    told: Memory = field(default_factory=lambda: Memory(TOLD_KEPT))
     # A message is the turn's last only if no call is added to it.
     last_text: Event | None = None
 
@@ -56,13 +57,7 @@ class Transcript:
         return []
 
     def _is_new(self, happened: Event) -> bool:
-        key = happened.get("key", "")
-        if key and key in self.told:
-            return False
-        self.told[key] = None
-        if len(self.told) > TOLD_KEPT:
-            del self.told[next(iter(self.told))]
-        return True
+        return "key" not in happened or self.told.meet(happened["key"])
 
 
 def _usage(record: Json) -> list[Event]:

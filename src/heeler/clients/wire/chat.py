@@ -1,8 +1,9 @@
 """OpenAI's Chat Completions."""
 
+from heeler.clients.usage import of_openai
 from heeler.clients.wire import parts
 from heeler.clients.wire.parts import Answer, Ask, Call, Reply, Result
-from heeler.log.events import Json, as_name, as_object, as_objects, as_text, count
+from heeler.log.events import Json, as_name, as_object, as_objects, as_text
 
 
 def read_request(body: Json) -> Ask:
@@ -47,9 +48,8 @@ def _read(reply: Reply, body: Json, streamed: bool) -> None:
     if body.get("error"):
         reply.error, reply.done = as_text(as_object(body["error"]).get("message", body["error"])), True
     if usage := as_object(body.get("usage")):
-        cached = count(as_object(usage.get("prompt_tokens_details")).get("cached_tokens"))
-        fresh = count(usage.get("prompt_tokens")) - cached
-        reply.tokens = {"input": fresh, "output": count(usage.get("completion_tokens")), "cache_read": cached}
+        cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
+        reply.tokens = of_openai(usage.get("prompt_tokens"), usage.get("completion_tokens"), cached)
     for choice in as_objects(body.get("choices")):
         if not choice.get("index"):
             _read_message(reply, as_object(choice.get("delta" if streamed else "message")), streamed)

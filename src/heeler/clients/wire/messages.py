@@ -1,15 +1,9 @@
 """Anthropic's Messages."""
 
+from heeler.clients.usage import of_anthropic
 from heeler.clients.wire import parts
 from heeler.clients.wire.parts import Answer, Ask, Call, Reply, Result
-from heeler.log.events import Json, as_name, as_object, as_objects, as_text, count
-
-_TOKEN_FIELDS = {
-    "input": "input_tokens",
-    "output": "output_tokens",
-    "cache_read": "cache_read_input_tokens",
-    "cache_write": "cache_creation_input_tokens",
-}
+from heeler.log.events import Json, as_name, as_object, as_objects, as_text
 
 
 def read_request(body: Json) -> Ask:
@@ -82,5 +76,4 @@ def _read_block(reply: Reply, index: object, block: Json) -> None:
 
 
 def _read_usage(reply: Reply, holder: Json) -> None:
-    usage = as_object(holder.get("usage"))
-    reply.tokens |= {kind: count(usage[name]) for kind, name in _TOKEN_FIELDS.items() if usage.get(name)}
+    reply.tokens |= of_anthropic(as_object(holder.get("usage")))

@@ -1,8 +1,9 @@
 """OpenAI's Responses."""
 
+from heeler.clients.usage import of_openai
 from heeler.clients.wire import parts
 from heeler.clients.wire.parts import Answer, Ask, Call, Reply, Result
-from heeler.log.events import Json, as_name, as_object, as_objects, as_text, count
+from heeler.log.events import Json, as_name, as_object, as_objects, as_text
 
 
 def read_request(body: Json) -> Ask:
@@ -36,13 +37,8 @@ def read_whole(reply: Reply, body: Json) -> None:
             _read_item(reply, item)
     if usage := as_object(body.get("usage")):
         details = as_object(usage.get("input_tokens_details"))
-        read, written = count(details.get("cached_tokens")), count(details.get("cache_write_tokens"))
-        reply.tokens = {
-            "input": count(usage.get("input_tokens")) - read - written,
-            "output": count(usage.get("output_tokens")),
-            "cache_read": read,
-            "cache_write": written,
-        }
+        read, written = details.get("cached_tokens"), details.get("cache_write_tokens")
+        reply.tokens = of_openai(usage.get("input_tokens"), usage.get("output_tokens"), read, written)
     reply.error, reply.done = as_text(as_object(body.get("error")).get("message")), True
 
 

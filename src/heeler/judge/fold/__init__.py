@@ -9,7 +9,8 @@ from heeler.judge.verdict import Cause
 from heeler.log.events import Event
 from heeler.log.moment import moment_of
 
-KEYS_KEPT = 200
+# What `fold` raises on an event whose fields have the wrong types.
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 SCORES_KEPT = 60
 SCORED = ("result", "reply", "resume")
 HANDLERS = {
@@ -20,7 +21,7 @@ HANDLERS = {
 
 
 def fold(session: Session, event: Event) -> None:
-    """Unknown kinds and repeated keys change nothing. May raise on fields of the wrong type."""
+    """Unknown kinds and repeated keys change nothing. May raise one of MALFORMED."""
     handler = HANDLERS.get(event.get("kind", ""))
     source = event.get("source")
     if handler is None or _is_told_better(session, event) or _is_repeat(session, event):
@@ -62,11 +63,4 @@ def _is_told_better(session: Session, event: Event) -> bool:
 
 def _is_repeat(session: Session, event: Event) -> bool:
     key = event.get("key")
-    if key is None:
-        return False
-    if key in session.keys:
-        return True
-    session.keys[key] = None
-    if len(session.keys) > KEYS_KEPT:
-        del session.keys[next(iter(session.keys))]
-    return False
+    return key is not None and not session.keys.meet(key)

@@ -27,6 +27,12 @@ class Arrival(NamedTuple):
     def predates(self, wall: float | None) -> bool:
         return self.from_transcript and self.at is not None and wall is not None and self.at.wall < wall
 
+    def backdated(self, seconds: float) -> "Arrival":
+        """For an event that was written this long after the fact."""
+        if (at := self.at) is None:
+            return self
+        return self._replace(at=Moment(at.wall - seconds, at.boot, None if at.clock is None else at.clock - seconds))
+
 
 def mark_alive(session: Session, arrival: Arrival) -> None:
     if not arrival.predates(session.active and session.active.wall):
@@ -50,6 +56,13 @@ def open_turn(session: Session, arrival: Arrival) -> None:
 def close_turn(session: Session, arrival: Arrival, turn: Turn) -> None:
     session.turn, session.closing, session.closed_by = turn, arrival.event, arrival.cause
     drop_actor_work(session, "")
+
+
+def end_session(session: Session, arrival: Arrival) -> None:
+    """The first end counts."""
+    if session.ending is None:
+        session.ending, session.ended_by = arrival.event, arrival.cause
+        session.questions.clear()
 
 
 def drop_actor_work(session: Session, actor: str) -> None:

@@ -1,6 +1,15 @@
 """What heeler or a person did to a session."""
 
-from heeler.judge.fold.arrival import Arrival, Handler, actor_named, mark_alive, mark_progress, open_turn, retire
+from heeler.judge.fold.arrival import (
+    Arrival,
+    Handler,
+    actor_named,
+    end_session,
+    mark_alive,
+    mark_progress,
+    open_turn,
+    retire,
+)
 from heeler.judge.session import Session
 
 
@@ -42,18 +51,12 @@ def _sent_back(session: Session, arrival: Arrival) -> None:
     open_turn(session, arrival)
 
 
-def _kill(session: Session, arrival: Arrival) -> None:
-    """Recorded before the signal, so that the death which follows is no news."""
-    if session.ending is None:
-        session.ending, session.ended_by = arrival.event, arrival.cause
-        session.questions.clear()
-
-
 HANDLERS: dict[str, Handler] = {
     "pause": _pause,
     "resume": _resume,
     "denied": _denied,
     "halted": _halted,
     "sent_back": _sent_back,
-    "kill": _kill,
+    # Recorded before the signal, so that the death which follows is no news.
+    "kill": end_session,
 }

@@ -4,7 +4,6 @@ from heeler.judge.fold.arrival import Arrival, Handler, close_turn, mark_alive, 
 from heeler.judge.session import Session, Turn
 from heeler.judge.verdict import Action, Cause, Status, Verdict
 from heeler.judge.wording import duration
-from heeler.log.moment import Moment
 
 DEFAULT_REPEATS = 15
 LOOP_PERSISTS = 10.0
@@ -120,11 +119,9 @@ def _life(session: Session, arrival: Arrival) -> None:
 
 def _alive(session: Session, arrival: Arrival) -> None:
     """Such events come in batches, `ago` seconds after the fact."""
-    at, ago = arrival.at, float(arrival.event.get("ago", 0))
-    if at:
-        at = Moment(at.wall - ago, at.boot, None if at.clock is None else at.clock - ago)
-    if not (at and session.active and at.wall < session.active.wall):
-        mark_alive(session, arrival._replace(at=at))
+    arrival = arrival.backdated(float(arrival.event.get("ago", 0)))
+    if not (arrival.at and session.active and arrival.at.wall < session.active.wall):
+        mark_alive(session, arrival)
 
 
 def _continuing(session: Session, arrival: Arrival) -> None:

@@ -3,7 +3,6 @@
 from heeler.judge.fold.arrival import Arrival, Handler, close_turn, mark_alive, open_turn
 from heeler.judge.screen import ASKER, AT_WORK
 from heeler.judge.session import Question, Session, Turn
-from heeler.log.moment import Moment
 
 PAUSES_KEPT = 12
 CADENCE_FACTOR = 2.0
@@ -109,11 +108,7 @@ def _typing(session: Session, arrival: Arrival) -> None:
 
 def _backdated(arrival: Arrival) -> Arrival:
     """`age` is how long before it was written that it happened."""
-    at, age = arrival.at, float(arrival.event.get("age", 0))
-    if at is None:
-        return arrival
-    then = Moment(at.wall - age, at.boot, None if at.clock is None else at.clock - age)
-    return arrival._replace(at=then)
+    return arrival.backdated(float(arrival.event.get("age", 0)))
 
 
 HANDLERS: dict[str, Handler] = {

@@ -8,6 +8,7 @@ from heeler.judge.fold.arrival import (
     actor_named,
     close_turn,
     drop_actor_work,
+    end_session,
     mark_alive,
     mark_progress,
     open_turn,
@@ -125,9 +126,8 @@ def _finish_subagent(session: Session, name: str) -> None:
 def _end(session: Session, arrival: Arrival) -> None:
     if session.output.command:
         output.something_ends(session, arrival)
-    elif session.ending is None:
-        session.ending, session.ended_by = arrival.event, arrival.cause
-        session.questions.clear()
+    else:
+        end_session(session, arrival)
 
 
 HANDLERS: dict[str, Handler] = {

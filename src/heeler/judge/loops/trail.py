@@ -1,12 +1,12 @@
 """One actor's recent steps, and what counts as progress."""
 
-import zlib
 from dataclasses import dataclass, field
 
+from heeler.judge.memory import Memory
 from heeler.judge.step import Step
 
 LENGTH = 24
-MEMORY = 200
+SEEN_KEPT = 200
 # This many new steps in a row, and what came before no longer counts against the actor.
 FRESH_START = 4
 # An answer to an edit that is this long is no mere "file updated".
@@ -19,7 +19,7 @@ class Trail:
     stretch: float = 1.0
     steps: list[Step] = field(default_factory=list)
     # Outlives `steps`, prompts and compactions.
-    seen: dict[int, None] = field(default_factory=dict)
+    seen: Memory = field(default_factory=lambda: Memory(SEEN_KEPT))
     new_since_compaction: int = 0
     old_since_compaction: int = 0
     barren_compactions: int = 0
@@ -48,11 +48,7 @@ class Trail:
 
     def remember(self, step: Step) -> bool:
         """Whether this call has given this result for the first time."""
-        pair = zlib.crc32(f"{step.fingerprint} {step.outcome}".encode("utf-8", "replace"))
-        new = self.seen.pop(pair, True) is True
-        self.seen[pair] = None
-        if len(self.seen) > MEMORY:
-            del self.seen[next(iter(self.seen))]
+        new = self.seen.meet(f"{step.fingerprint} {step.outcome}")
         if new:
             self.new_since_compaction += 1
             self.refused_stops = 0

@@ -2,6 +2,7 @@
 
 import re
 
+from heeler.judge.memory import Memory
 from heeler.sources.command.repeats import masked
 
 SEEN_KEPT = 512
@@ -19,18 +20,15 @@ _SPINNERS = (
 
 class Frames:
     def __init__(self) -> None:
-        self._seen: dict[str, bool] = {}
+        self._seen = Memory(SEEN_KEPT)
 
     def news(self, painted: bytes) -> list[bytes]:
         """The pieces that have not been shown lately."""
         found = []
         for piece in dict.fromkeys(re.split(_BREAKS, painted[-LOOKED_AT:])):
             essence = re.sub(_SPINNERS, "", masked(piece).decode("utf-8", "ignore"))
-            if essence and not self._seen.pop(essence, False):
+            if essence and self._seen.meet(essence):
                 found.append(piece)
-            self._seen[essence] = True
-            if len(self._seen) > SEEN_KEPT:
-                del self._seen[next(iter(self._seen))]
         return found
 
 

@@ -4,6 +4,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from heeler import home
 from heeler.config.channels import Channel
@@ -12,9 +13,11 @@ from heeler.log.events import Event, event
 from heeler.watchdog import home_log
 from heeler.watchdog.alerts import message, policy, sending
 from heeler.watchdog.alerts.message import Message
+from heeler.watchdog.alerts.pages import Pages
 from heeler.watchdog.alerts.policy import Notice
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import Busy, locked
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.step import Stepper
 
 WINDOW = 600.0
 # Over the limit, notices gather for this long and go as one.
@@ -38,9 +41,12 @@ def deliver(
             if limit and len(sent) >= limit and time.time() - max(sent) < DIGEST_EVERY:
                 return
             owed = [entry for log in logs for entry in _owed(stepper, channel, log, back_off)]
+            pages = Pages(channel, stepper.config)
             for batch in _batches(owed, channel, limit - len(sent) if limit else len(owed)):
-                if not _send(channel, batch, complain):
+                if not _send(channel, batch, pages, complain):
                     break  # the rest would wait for the same timeout
+                if channel.is_pager and batch[0][1].kind == "recovery":
+                    continue  # it wakes nobody, so it uses up none of the limit
                 sent.append(time.time())
                 home.write_atomically(_sends_path(channel), json.dumps(sent).encode())
     except Busy:
@@ -63,18 +69,26 @@ def _batches(owed: list[Owed], channel: Channel, allowance: int) -> list[list[Ow
     return [[entry] for entry in singly] + ([rest] if len(singly) < len(owed) else [])
 
 
-def _send(channel: Channel, batch: list[Owed], complain: Callable[[str], None]) -> bool:
+def _send(channel: Channel, batch: list[Owed], pages: Pages, complain: Callable[[str], None]) -> bool:
     messages: list[Message] = [message.compose(judged, notice) for judged, notice in batch]
-    outcome: dict[str, object] = {"digest": len(batch) > 1 or None}
+    outcome: dict[str, object] = {}
+    if len(batch) > 1:
+        messages = [message.digest(messages)]
+        outcome["digest"] = messages[0].facts["incident"]
+    elif channel.is_pager and messages[0].kind == "recovery":
+        (recovery,) = messages
+        over = pages.resolve(batch[0][0], batch[0][1].subject)
+        messages = [replace(recovery, facts=recovery.facts | {"incident": page}) for page in over]
     try:
-        sending.send(channel, messages[0] if len(batch) == 1 else message.digest(messages))
+        for outgoing in messages:
+            sending.send(channel, outgoing)
     except sending.SendFailed as failure:
         outcome = {"error": str(failure), "permanent": failure.permanent or None}
         complain(f"could not alert {channel.name}: {failure}")
     for judged, notice in batch:
         attempt = event("alert", id=notice.subject, notice=notice.kind, severity=int(notice.severity), **outcome)
         attempt |= {"channel": channel.id, "name": channel.name}
-        _unrecorded[channel.id].append((judged.progress.log, clock.stamped([attempt], "watchdog")))
+        _unrecorded[channel.id].append((judged.log, clock.stamped([attempt], "watchdog")))
     _record(channel)
     return "error" not in outcome
 

@@ -9,7 +9,7 @@ from heeler.judge.verdict import Action
 from heeler.judge.wording import amount, dollars, duration, plural
 from heeler.log.redact import preview
 from heeler.watchdog.alerts.policy import Notice
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 DIGEST_LINES = 40
 PREFIXES = {"reminder": "Still ", "escalation": "Long ", "reset": "Past its reset: "}
@@ -26,7 +26,7 @@ class Message:
 
 
 def compose(judged: Judged, notice: Notice) -> Message:
-    session, verdict = judged.progress.session, judged.verdict
+    session, verdict = judged.session, judged.verdict
     project = preview(os.path.basename(session.about.get("cwd", "").rstrip("/")) or session.id, 60)
     host = preview(session.about.get("host") or os.uname().nodename, 60)
     status, reason, action = str(verdict.status), verdict.reason, str(verdict.action)
@@ -56,7 +56,7 @@ def compose(judged: Judged, notice: Notice) -> Message:
     if notice.kind not in ("recovery", "done"):
         lines += ["", f"Recommended: {action}", *_commands(judged, action)]
     facts = {"status": status, "session": preview(session.id), "agent": session.agent, "project": project, "host": host}
-    facts |= {"reason": reason, "action": action, "incident": notice.subject, "log": judged.progress.log}
+    facts |= {"reason": reason, "action": action, "incident": notice.subject, "log": judged.log}
     return Message(f"[heeler] {heading} in {project} on {host}", "\n".join(lines), notice.severity, notice.kind, facts)
 
 
@@ -71,7 +71,8 @@ def digest(messages: list[Message]) -> Message:
     host = os.uname().nodename
     body = "\n".join([*lines, "", "See them all: heeler status", "Stop the reminders: heeler ack --all"])
     title = f"[heeler] Digest of {plural(len(messages), 'alert')} on {host}"
-    return Message(title, body, ordered[0].severity, "digest", {"host": host, "status": ordered[0].facts["status"]})
+    facts = {"host": host, "status": ordered[0].facts["status"], "incident": f"digest-{os.urandom(6).hex()}"}
+    return Message(title, body, ordered[0].severity, "digest", facts)
 
 
 def trial() -> Message:
@@ -81,7 +82,7 @@ def trial() -> Message:
 
 
 def _so_far(judged: Judged) -> str:
-    session = judged.progress.session
+    session = judged.session
     spend = session.spend
     parts = [plural(session.calls, "call")] if session.calls else []
     if session.started and session.active:
@@ -105,7 +106,7 @@ def _opinion(judged: Judged, notice: Notice) -> list[str]:
 
 
 def _commands(judged: Judged, action: str) -> list[str]:
-    session = judged.progress.session
+    session = judged.session
     name = shlex.quote(preview(session.id))
     lines = [f"Look: heeler explain {name}"]
     if session.paused:

@@ -10,8 +10,8 @@ from heeler.log.events import Event
 from heeler.log.moment import Moment, parse_time
 from heeler.watchdog import consulting
 from heeler.watchdog.home_log import HomeState
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.responses import Delivery
-from heeler.watchdog.step import Judged
 
 # Nothing is said of what is older than this: a channel added today hears nothing of last week.
 STALE_AFTER = 86_400.0
@@ -107,7 +107,7 @@ def _closed(judged: Judged, channel: Channel, now: Moment) -> Iterator[Notice]:
         elif channel.is_pager:
             # While the session is still in trouble, a page is resolved only in favour of another.
             replaced = incidents.open is None or _delivery(judged, incidents.open["id"], channel).notices
-            if replaced and not sent.in_digest:
+            if replaced:
                 yield Notice("recovery", incident["id"], Severity.INFO, incident)
         # One trouble that gave way to another is no recovery. Its channel hears once the session is well again.
         elif not incident["closed"].get("superseded") or _awaits_word(judged, incident, closed, channel):
@@ -133,7 +133,7 @@ def _doubt(judged: Judged, channel: Channel) -> Iterator[Notice]:
 
 
 def _done(judged: Judged, channel: Channel, now: Moment) -> Iterator[Notice]:
-    session = judged.progress.session
+    session = judged.session
     if judged.verdict.status is not Status.COMPLETE or session.turn is not Turn.STOPPED:
         return
     interactive = session.about.get("interactive")

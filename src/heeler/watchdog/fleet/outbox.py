@@ -69,7 +69,7 @@ def _entry(stepper: Stepper, fleet: Fleet, record: Record, log: str, now: Sent, 
     before = record.logs.get(log)
     try:
         judged = stepper.visit(log)
-        told = summary.summarize(judged, fleet.share_text, now.home_paused) if judged.progress.session.lines else None
+        told = summary.summarize(judged, fleet.share_text) if judged.session.lines else None
     except OSError:
         raise
     except Exception:  # one damaged log never stops the others
@@ -80,7 +80,7 @@ def _entry(stepper: Stepper, fleet: Fleet, record: Record, log: str, now: Sent, 
         return None
     now.live = told["live"]
     now.headline = summary.headline(judged) + digest(told["pause"])
-    now.digest = digest(repr((told | {"quiet": None}, judged.progress.session.active)))
+    now.digest = digest(repr((told | {"quiet": None}, judged.session.active)))
     if before and (before.headline, before.live) == (now.headline, now.live):
         changed = before.digest != now.digest
         wait = REFRESH if not changed else 0 if flush else COUNTERS_WAIT * fleet.interval

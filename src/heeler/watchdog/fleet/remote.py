@@ -22,7 +22,7 @@ class View(NamedTuple):
 
 
 def view(fleet: Fleet, everything: bool = False) -> View:
-    """Other machines' sessions, most urgent first. A row's `address` names it to `command`."""
+    """Other machines' sessions, most urgent first. A row's `address` names it to `order`."""
     answer = edge.ask(fleet, fleet.token or fleet.admin_token, "/v1/sessions" + "?all" * everything)
     own = identity.known_id()
     found = [_row(session) for session in as_objects(answer.get("sessions")) if session["machine"] != own]
@@ -32,13 +32,11 @@ def view(fleet: Fleet, everything: bool = False) -> View:
     return View(sorted(found, key=urgency), as_object(answer.get("usage")), faults)
 
 
-def command(fleet: Fleet, session: str, action: str) -> None:
-    """`action` is pause, resume or ack."""
-    order(fleet, session, action)
-
-
 def order(fleet: Fleet, session: str, action: str, note: str = "") -> Json:
-    """Gives the `session` and `host` that were meant, whether it was `queued`, and if that machine is `syncing`."""
+    """`action` is pause, resume or ack.
+
+    Gives the `session` and `host` that were meant, whether it was `queued`, and if that machine is `syncing`.
+    """
     if len(note) > LONGEST_NOTE:
         raise HeelerError(f"the note has {len(note)} characters: keep it to {LONGEST_NOTE}")
     body = {"session": session, "action": action, "note": preview(note, LONGEST_NOTE)}

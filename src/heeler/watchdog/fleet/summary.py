@@ -12,7 +12,7 @@ from heeler.log.events import Event, Json
 from heeler.log.fingerprint import digest
 from heeler.log.redact import preview
 from heeler.watchdog import schedule
-from heeler.watchdog.step import Judged
+from heeler.watchdog.judged import Judged
 
 BY_A_PERSON = "paused by a person"
 COMMONEST = 10
@@ -20,9 +20,9 @@ LONGEST_TEXT = 400
 LONGEST_QUIET = 1e9
 
 
-def summarize(judged: Judged, share_text: bool, home_paused: str) -> Json:
+def summarize(judged: Judged, share_text: bool) -> Json:
     """Reasons, pauses and calls quote commands and output, so they go only with `share_text`."""
-    session, verdict, incidents = judged.progress.session, judged.verdict, judged.progress.incidents
+    session, verdict, incidents = judged.session, judged.verdict, judged.progress.incidents
     cwd = str(session.about.get("cwd", ""))
     steps = [step for actor in session.actors.values() for step in actor.trail.steps]
     edited = [step.file for step in steps if step.effect == "edit" and step.file and not step.failed]
@@ -33,7 +33,7 @@ def summarize(judged: Judged, share_text: bool, home_paused: str) -> Json:
         "status": str(verdict.status),
         "action": str(verdict.action),
         "rule": verdict.rule or None,
-        "pause": _pause(judged, share_text, home_paused),
+        "pause": _pause(judged, share_text),
         "live": _is_live(judged),
         "ended": session.ending is not None,
         "quiet": _quiet(judged),
@@ -48,7 +48,7 @@ def summarize(judged: Judged, share_text: bool, home_paused: str) -> Json:
         "estimated_usd": round(session.spend.usd, 4) if session.spend.priced else None,
         "partly_priced": bool(session.spend.unpriced_models),
         "open_incident": incidents.open["id"] if incidents.open else None,
-        "acknowledged": _is_acknowledged(judged),
+        "acknowledged": judged.is_acknowledged,
         "incidents": [_incident(incident, share_text) for incident in incidents.history],
     }
     if share_text:
@@ -58,32 +58,26 @@ def summarize(judged: Judged, share_text: bool, home_paused: str) -> Json:
 
 def headline(judged: Judged) -> str:
     """What is worth a sync of its own when it changes."""
-    session, incidents = judged.progress.session, judged.progress.incidents
+    session, incidents = judged.session, judged.progress.incidents
     state = (judged.verdict.status, judged.verdict.action, session.paused, session.ending is None, incidents.count)
-    return digest(repr((state, _is_acknowledged(judged))))
-
-
-def _is_acknowledged(judged: Judged) -> bool:
-    incident = judged.progress.incidents.open
-    return incident is not None and incident["id"] in judged.progress.responses.acknowledged
+    return digest(repr((state, judged.is_acknowledged)))
 
 
 def _is_live(judged: Judged) -> bool:
     """At work or waiting to go on. One that is between turns is no reason to miss its machine."""
-    session, verdict = judged.progress.session, judged.verdict
+    session, verdict = judged.session, judged.verdict
     waits = session.ending is None and (session.working or bool(session.questions) or verdict.status is Status.LIMIT)
     return waits and not session.halted and schedule.is_live(judged)
 
 
 def _quiet(judged: Judged) -> float:
-    session = judged.progress.session
-    last = max(session.active.wall if session.active else 0, session.ended_by.wall or 0, session.started or 0)
+    session = judged.session
+    last = max(session.last_heard, session.started or 0)
     return round(min(max(0.0, judged.now.wall - last), LONGEST_QUIET), 1) if judged.now and last else 0.0
 
 
-def _pause(judged: Judged, share_text: bool, home_paused: str) -> str:
-    session, verdict = judged.progress.session, judged.verdict
-    reason = session.paused or (home_paused if session.ending is None else "")
+def _pause(judged: Judged, share_text: bool) -> str:
+    reason, verdict = judged.pause, judged.verdict
     if share_text or reason in ("", BY_A_PERSON):
         return _text(reason)
     return f"{verdict.status} (rule {verdict.rule})" if verdict.rule else "`heeler status` on its machine says why"

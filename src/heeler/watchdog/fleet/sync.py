@@ -10,8 +10,8 @@ from heeler.config.layers import Config
 from heeler.errors import HeelerError
 from heeler.watchdog.errand import Errand
 from heeler.watchdog.fleet.summary import headline
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import Busy, locked
-from heeler.watchdog.step import Judged
 
 # The least time between two syncs for news, which is then batched.
 NEWS_GAP = 5.0
@@ -38,8 +38,8 @@ class Sync:
             return
         if len(self._headlines) > HEADLINES_KEPT:
             self._headlines.clear()
-        if self._headlines.get(judged.progress.log) != (now := headline(judged)):
-            self._headlines[judged.progress.log] = now
+        if self._headlines.get(judged.log) != (now := headline(judged)):
+            self._headlines[judged.log] = now
             self._has_news = True
         self._start_if_due()
 
@@ -82,7 +82,7 @@ class Sync:
     def _arrive(self) -> None:
         if self._presence is None:
             try:
-                self._presence = _open_presence()
+                self._presence = home.open_private(_presence_path(), os.O_RDWR)
                 fcntl.flock(self._presence, fcntl.LOCK_SH)
             except OSError:
                 pass  # the sync meets the same fault, and names it
@@ -95,7 +95,8 @@ class Sync:
             return
         try:
             with locked(home.path("fleet.lock"), LOCK_PATIENCE):
-                promise = fleet.interval if _someone_stays() else fleet.check_every or None
+                someone_stays = home.is_locked(_presence_path(), by_anyone=True)  # perhaps this process
+                promise = fleet.interval if someone_stays else fleet.check_every or None
                 exchange(config, fleet, promise, flush="last" in reasons)
         except (HeelerError, OSError, Busy) as fault:
             text = "another process holds a lock" if isinstance(fault, Busy) else str(fault)
@@ -106,17 +107,5 @@ class Sync:
             self._fault = ""
 
 
-def _open_presence() -> int:
-    return home.open_private(home.path("fleet-presence.lock"), os.O_RDWR)
-
-
-def _someone_stays() -> bool:
-    """This process too: the lock belongs to its other descriptor."""
-    descriptor = _open_presence()
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
+def _presence_path() -> str:
+    return home.path("fleet-presence.lock")

@@ -5,15 +5,15 @@ from dataclasses import replace
 from heeler.clients.screens.reading import Reading
 from heeler.judge.screen import AT_WORK
 from heeler.sources.tmux import Pane
-from heeler.watchdog.panes.run import Run
+from heeler.watchdog.panes.stay import Stay
 
 # Of a command that Ctrl-C ended.
 INTERRUPTED = 130
 
 
-def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Reading:
+def outcome(stay: Stay, left: Reading, pane: Pane | None, by_person: bool) -> Reading:
     """`left` is a reading of its last lines, and `pane` is None if that has closed. Only a dead pane has a status."""
-    name = run.preset.name if run.is_agent else run.command
+    name = stay.preset.name if stay.is_agent else stay.command
     if pane and pane.dead and (pane.status or pane.signal):
         if pane.status == INTERRUPTED or pane.signal.upper() in ("2", "INT"):
             return replace(left, state="interrupted")
@@ -21,19 +21,19 @@ def outcome(run: Run, left: Reading, pane: Pane | None, by_person: bool) -> Read
         return replace(left, state="failed", text=f"{name} {how}" + (f": {left.text}" if left.text else ""))
     if pane and pane.status == 0:
         return replace(left, state="done", text=f"{name} exited with status 0", rule="", row=None, line="")
-    if run.had_input and run.reading.state not in AT_WORK:
-        done = run.reading.state in ("done", "background")
+    if stay.had_input and stay.reading.state not in AT_WORK:
+        done = stay.reading.state in ("done", "background")
         return replace(left, state="done" if done else "idle", text=f"{name} has exited")
     if left.state == "interrupted":
         return left
     if left.state == "failed":
         return replace(left, text=f"{name} ended on an error: {left.text}")
-    if run.had_input and not by_person:
+    if stay.had_input and not by_person:
         return replace(left, state="failed", text=f"{name} exited in the middle of a turn")
-    if run.had_input or (pane is None and by_person):
+    if stay.had_input or (pane is None and by_person):
         return replace(left, state="interrupted")
     if pane is None or pane.dead:
         return replace(left, state="idle", text=f"{name} has exited, and tmux kept no exit status")
-    if run.reading.state in ("serving", "idle", "unknown", ""):
+    if stay.reading.state in ("serving", "idle", "unknown", ""):
         return replace(left, state="idle", text=f"{name} has exited")
     return replace(left, state="done", text=f"the prompt is back after {name}, with no error in its last lines")

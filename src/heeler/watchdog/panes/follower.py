@@ -18,7 +18,7 @@ from heeler.sources import foreground, processes
 from heeler.sources.foreground import Job
 from heeler.sources.tmux import Pane, Shot
 from heeler.watchdog.panes import choosing, ending, joining
-from heeler.watchdog.panes.run import Run
+from heeler.watchdog.panes.stay import Stay
 
 # A command is no session before it has run this long, nor while a person has typed in its window as lately.
 SHORTEST_RUN = 1.5
@@ -45,8 +45,8 @@ class Follower:
     def __init__(self, pane: Pane, setup: Setup) -> None:
         self.pane, self._setup = pane, setup
         self.shot: Shot | None = None
-        self.run: Run | None = None
-        # What is there while no run is, and the log of the run that ended last.
+        self.stay: Stay | None = None
+        # What is there between two stays, and the log of the one that ended last.
         self.rest = "a dead pane"
         self.last_log = ""
         self._captured = 0.0
@@ -66,7 +66,7 @@ class Follower:
             return not self._over
         # The time of activity is cut to the second, and a job starts a moment after its command is echoed.
         written = pane.activity + 1.5 >= self._captured or time.time() < self._captured
-        return changed or written or bool(self.run and self.run.unsettled)
+        return changed or written or bool(self.stay and self.stay.unsettled)
 
     def see(self, shot: Shot, groups: dict[int, list[int]], captured: float) -> None:
         pane, setup = self.pane, self._setup
@@ -74,39 +74,39 @@ class Follower:
         if not pane.dead and not job.commands:
             return  # between two processes
         self.shot, self._captured = shot, captured
-        if pane.dead and self.run:
+        if pane.dead and self.stay:
             return
         view = self._view(shot)
         chosen = choosing.choose(setup.presets, setup.forced, job, view, shot.alternate and not pane.dead)
-        if self.run and not _goes_on(self.run, chosen, job):
+        if self.stay and not _goes_on(self.stay, chosen, job):
             self.finish(closed=False)
         if isinstance(chosen, str):
             self.rest, self._prompt_row, self._over = chosen, shot.history + shot.cursor_y, pane.dead
-            if self.run:
-                self.run.see(reading.Reading("idle", text=chosen), 0, time.monotonic(), False)
+            if self.stay:
+                self.stay.see(reading.Reading("idle", text=chosen), 0, time.monotonic(), False)
             return
-        run = self.run = self.run or self._begin(chosen, job)
-        if run.preset.name != chosen.name and run.log and not run.joined:
-            setup.write(run.log, [event("start", agent=_agent(chosen))])
-        run.preset, run.group = chosen, job.group
-        run.pid = next((pid for pid, words in job.commands.items() if words[0] in chosen.programs), None)
-        run.command = preview(" ".join(choosing.command_of(job)), 80)
+        stay = self.stay = self.stay or self._begin(chosen, job)
+        if stay.preset.name != chosen.name and stay.log and not stay.joined:
+            setup.write(stay.log, [event("start", agent=_agent(chosen))])
+        stay.preset, stay.group = chosen, job.group
+        stay.pid = next((pid for pid, words in job.commands.items() if words[0] in chosen.programs), None)
+        stay.command = preview(" ".join(choosing.command_of(job)), 80)
         if not pane.dead:
-            run.see(reading.read(chosen, view), shot.history + shot.cursor_y, time.monotonic(), setup.once)
+            stay.see(reading.read(chosen, view), shot.history + shot.cursor_y, time.monotonic(), setup.once)
         if setup.once:
-            run.changed = min(run.changed, time.monotonic() - (time.time() - pane.activity - 1))
+            stay.changed = min(stay.changed, time.monotonic() - (time.time() - pane.activity - 1))
 
     def join(self, log: str) -> None:
-        assert self.run
-        if self.run.log != log:
-            own = home.log_path(self.run.session)
+        assert self.stay
+        if self.stay.log != log:
+            own = home.log_path(self.stay.session)
             if not self._setup.once and os.path.exists(own):
                 joining.merge(own, log)
-            self.run.log, self.run.joined, self.run.told = log, True, ""
+            self.stay.log, self.stay.joined, self.stay.told = log, True, ""
 
     def tell(self) -> None:
-        run, now = self.run, time.monotonic()
-        if run is None:
+        stay, now = self.stay, time.monotonic()
+        if stay is None:
             if self.last_log and self._typed > self._told_typed:
                 self._setup.write(self.last_log, [event("ack")])  # its user has seen how it ended
                 self.last_log = ""
@@ -116,64 +116,64 @@ class Follower:
             if known or self._setup.once or time.time() - self.pane.activity > JUST_NOW:
                 self.finish(closed=False)
                 self._over = True
-        elif run.log or self._is_worth_a_session(run, now):
-            opening = self._opening(run)
-            news = run.news(self._frame(), now, self._setup.progress_every)
-            self._setup.write(run.log, opening + self._typing(run, bool(news)) + news)
+        elif stay.log or self._is_worth_a_session(stay, now):
+            opening = self._opening(stay)
+            news = stay.news(self._frame(), now, self._setup.progress_every)
+            self._setup.write(stay.log, opening + self._typing(stay, bool(news)) + news)
 
     def finish(self, closed: bool, typed_anywhere: int = 0) -> None:
-        run, self.run = self.run, None
-        if run is None or self.shot is None or not (run.log or self.pane.dead):
+        stay, self.stay = self.stay, None
+        if stay is None or self.shot is None or not (stay.log or self.pane.dead):
             return
-        self.last_log, self._told_typed = run.log or home.log_path(run.session), self._typed
-        if run.joined:
-            self._setup.write(run.log, [event("unwatched")])
+        self.last_log, self._told_typed = stay.log or home.log_path(stay.session), self._typed
+        if stay.joined:
+            self._setup.write(stay.log, [event("unwatched")])
             return
         grown = self.shot.history + self.shot.cursor_y - self._prompt_row if self._prompt_row is not None else 0
         at_prompt = not closed and not self.pane.dead
         view = View(self.shot.text, width=self.pane.width)
-        left = reading.read_ending(run.preset, view, grown if grown > 0 else self.pane.height + 1, at_prompt)
+        left = reading.read_ending(stay.preset, view, grown if grown > 0 else self.pane.height + 1, at_prompt)
         by_person = time.time() - max(self._typed, typed_anywhere) < JUST_NOW
-        last = ending.outcome(run, left, None if closed else self.pane, by_person)
+        last = ending.outcome(stay, left, None if closed else self.pane, by_person)
         # A command's end is news to whoever has left, as a headless run's is.
-        away = not run.is_agent and time.time() - self._typed >= self._setup.away_after
-        events = self._opening(run) + [event("start", interactive=False)] * away + self._typing(run, True)
-        self._setup.write(run.log, [*events, run.describe(last, self._frame()) | {"ended": True}])
+        away = not stay.is_agent and time.time() - self._typed >= self._setup.away_after
+        events = self._opening(stay) + [event("start", interactive=False)] * away + self._typing(stay, True)
+        self._setup.write(stay.log, [*events, stay.describe(last, self._frame()) | {"ended": True}])
 
-    def _begin(self, preset: Preset, job: Job) -> Run:
+    def _begin(self, preset: Preset, job: Job) -> Stay:
         try:
             born = psutil.Process(job.group).create_time()
         except psutil.Error:
             born = self.pane.server_started
         session = self.stem if job.group == self.pane.pid else f"{self.stem}-{job.group}"
-        # One process may hold several runs, as ssh does.
+        # One process may hold several stays, as ssh does.
         if not self.pane.dead and session == os.path.basename(self.last_log).removesuffix(".jsonl")[: len(session)]:
             session += f"-{int(time.time())}"
-        return Run(session, preset, job.group, "", born, time.monotonic())
+        return Stay(session, preset, job.group, "", born, time.monotonic())
 
-    def _is_worth_a_session(self, run: Run, now: float) -> bool:
-        if not run.reading.state:
+    def _is_worth_a_session(self, stay: Stay, now: float) -> bool:
+        if not stay.reading.state:
             return False
-        if self._setup.once or run.is_agent:
-            return self._setup.once or run.reading.state != "unknown" or now - run.first_seen >= STARTS_WITHIN
-        lasts = run.reading.state == "blocked" or now - run.first_seen >= SHORTEST_RUN
-        return lasts and run.reading.state != "idle" and time.time() - self._typed >= LEFT_ALONE
+        if self._setup.once or stay.is_agent:
+            return self._setup.once or stay.reading.state != "unknown" or now - stay.first_seen >= STARTS_WITHIN
+        lasts = stay.reading.state == "blocked" or now - stay.first_seen >= SHORTEST_RUN
+        return lasts and stay.reading.state != "idle" and time.time() - self._typed >= LEFT_ALONE
 
-    def _opening(self, run: Run) -> list[Event]:
-        if run.log:
+    def _opening(self, stay: Stay) -> list[Event]:
+        if stay.log:
             return []
         assert self.shot
-        run.log = home.log_path(run.session)
-        if os.path.exists(run.log):
+        stay.log = home.log_path(stay.session)
+        if os.path.exists(stay.log):
             return []
         # Only an agent's: `kill_stalled` must not end a quiet migration.
-        process = processes.identify(run.pid) if run.pid and run.is_agent else None
-        about = {"agent": _agent(run.preset), "cwd": self.shot.cwd, "host": os.uname().nodename, "pane": self.pane.id}
-        return [event("start", session=run.session, interactive=True, process=process, **about)]
+        process = processes.identify(stay.pid) if stay.pid and stay.is_agent else None
+        about = {"agent": _agent(stay.preset), "cwd": self.shot.cwd, "host": os.uname().nodename, "pane": self.pane.id}
+        return [event("start", session=stay.session, interactive=True, process=process, **about)]
 
-    def _typing(self, run: Run, with_news: bool) -> list[Event]:
+    def _typing(self, stay: Stay, with_news: bool) -> list[Event]:
         """Only where it may hold an alert back."""
-        due = self._typed - self._told_typed >= TYPING_EVERY and run.reading.state in ("blocked", "failed", "working")
+        due = self._typed - self._told_typed >= TYPING_EVERY and stay.reading.state in ("blocked", "failed", "working")
         if not self._typed or not (due or with_news) or time.time() - self._typed > self._setup.away_after:
             return []
         self._told_typed = self._typed
@@ -194,11 +194,11 @@ class Follower:
         return replace(view, answered=below > 0 and mark == self._asked_inline and not shot.alternate)
 
 
-def _goes_on(run: Run, chosen: Preset | str, job: Job) -> bool:
-    """`make && make test` is one run, and so is a command that opens an editor on its way."""
+def _goes_on(stay: Stay, chosen: Preset | str, job: Job) -> bool:
+    """`make && make test` is one stay, and so is a command that opens an editor on its way."""
     if isinstance(chosen, str):
-        return job.group == run.group and not run.is_agent and not foreground.is_shell_at_rest(job.leader)
-    return job.group == run.group or (not run.is_agent and chosen.input is None)
+        return job.group == stay.group and not stay.is_agent and not foreground.is_shell_at_rest(job.leader)
+    return job.group == stay.group or (not stay.is_agent and chosen.input is None)
 
 
 def _agent(preset: Preset) -> str:

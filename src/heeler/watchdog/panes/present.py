@@ -13,10 +13,11 @@ from heeler.log import clock
 from heeler.log.events import Event, event
 from heeler.sources.tmux import Server
 from heeler.watchdog import progress
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.panes.follower import Follower
 from heeler.watchdog.panes.watch import Watch
 from heeler.watchdog.progress import Progress
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.step import Stepper
 
 
 def survey(server: Server, config: Config, forced: str | None) -> Iterator[Judged]:
@@ -27,7 +28,7 @@ def survey(server: Server, config: Config, forced: str | None) -> Iterator[Judge
         for follower in watch.followers.values():
             if follower.shot is None:
                 continue
-            log = follower.run.log if follower.run else follower.last_log
+            log = follower.stay.log if follower.stay else follower.last_log
             if watched := _watched(stepper, follower, log):
                 yield watched
                 continue
@@ -45,12 +46,10 @@ def _watched(stepper: Stepper, follower: Follower, log: str) -> Judged | None:
     if latest is None:
         return None
     judged = stepper.step(progress.load(latest))
-    session = judged.progress.session
-    if follower.run is None:
-        seen = judged.progress.incidents.open and judged.progress.incidents.open["id"]
-        ended = session.screen.shown.get("ended") and seen not in judged.progress.responses.acknowledged
-        return judged if ended else None
-    same = session.screen.shown.get("state") == follower.run.reading.state
+    session = judged.session
+    if follower.stay is None:
+        return judged if session.screen.shown.get("ended") and not judged.is_acknowledged else None
+    same = session.screen.shown.get("state") == follower.stay.reading.state
     return judged if same and session.screen.watcher and session.ending is None else None
 
 

@@ -18,7 +18,7 @@ from heeler.sources.tmux import Gone, Server
 from heeler.watchdog.locks import locked
 from heeler.watchdog.panes.follower import Follower, Setup
 from heeler.watchdog.panes.joining import Reporters
-from heeler.watchdog.panes.run import SETTLE
+from heeler.watchdog.panes.stay import SETTLE
 
 INTERVAL = 1.0
 
@@ -48,14 +48,14 @@ class Watch:
         self._setup.progress_every, self._setup.away_after = threshold / 3, config.settings.away_after
 
     @property
-    def runs(self) -> dict[str, Follower]:
+    def stays(self) -> dict[str, Follower]:
         """By their logs."""
-        return {one.run.log: one for one in self.followers.values() if one.run and one.run.log}
+        return {one.stay.log: one for one in self.followers.values() if one.stay and one.stay.log}
 
     @property
     def pause(self) -> float:
         """The time to the next look."""
-        return SETTLE if any(one.run and one.run.unsettled for one in self.followers.values()) else INTERVAL
+        return SETTLE if any(one.stay and one.stay.unsettled for one in self.followers.values()) else INTERVAL
 
     @contextmanager
     def exclusively(self) -> Iterator[None]:
@@ -64,7 +64,7 @@ class Watch:
             try:
                 yield
             finally:
-                for log in self.runs:
+                for log in self.stays:
                     self._append(log, [event("unwatched")])
                 self.followers = {}
 
@@ -95,21 +95,21 @@ class Watch:
             self.followers.pop(key).finish(closed=True, typed_anywhere=self.server.typed)
 
     def _join(self) -> None:
-        running = [(one, one.run, one.shot) for one in self.followers.values() if one.run and one.shot]
+        running = [(one, one.stay, one.shot) for one in self.followers.values() if one.stay and one.shot]
         if not running:
             return
-        self._reporters.refresh(min(run.born for _, run, _ in running))
-        folders = Counter((run.preset.name, shot.cwd) for _, run, shot in running)
-        for follower, run, shot in running if self._reporters.known else ():
-            found = None if follower.pane.dead and run.log else self._reporters.in_pane(follower.pane, run.group)
-            if found is None and run.is_agent:
+        self._reporters.refresh(min(stay.born for _, stay, _ in running))
+        folders = Counter((stay.preset.name, shot.cwd) for _, stay, shot in running)
+        for follower, stay, shot in running if self._reporters.known else ():
+            found = None if follower.pane.dead and stay.log else self._reporters.in_pane(follower.pane, stay.group)
+            if found is None and stay.is_agent:
                 found = self._reporters.by_folder(
-                    run.preset.name, shot, run.born, folders[run.preset.name, shot.cwd] == 1
+                    stay.preset.name, shot, stay.born, folders[stay.preset.name, shot.cwd] == 1
                 )
-            if found and found.tail.path not in self.runs:
+            if found and found.tail.path not in self.stays:
                 follower.join(found.tail.path)
-            elif run.joined and not follower.pane.dead and self._reporters.is_long_over(run.log):
-                run.log, run.joined, run.told, run.changed = "", False, "", time.monotonic()
+            elif stay.joined and not follower.pane.dead and self._reporters.is_long_over(stay.log):
+                stay.log, stay.joined, stay.told, stay.changed = "", False, "", time.monotonic()
 
     def _append(self, log: str, events: list[Event]) -> None:
         if events and (events[0]["kind"] == "start" or os.path.exists(log)):

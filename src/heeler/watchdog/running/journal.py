@@ -9,9 +9,10 @@ from heeler.config.layers import Config
 from heeler.judge.session import Session
 from heeler.log import clock, store
 from heeler.log.events import Event
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.locks import Busy
 from heeler.watchdog.progress import Progress
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.step import Stepper
 
 if TYPE_CHECKING:
     from heeler.watchdog.responder import Responder
@@ -41,7 +42,7 @@ class Journal:
 
     @property
     def session(self) -> Session:
-        return self.judged.progress.session
+        return self.judged.session
 
     def record(self, *events: Event) -> bool:
         """Appends, then steps. Says whether the verdict is up to date."""

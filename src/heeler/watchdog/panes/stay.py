@@ -18,7 +18,7 @@ RESTS = {"serving": "a server or watcher that waits for work", "unknown": "its s
 
 
 @dataclass(slots=True)
-class Run:
+class Stay:
     """Times are `time.monotonic`, except `born`."""
 
     session: str

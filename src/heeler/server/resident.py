@@ -5,15 +5,16 @@ from heeler.log.events import Event
 from heeler.log.moment import Moment
 from heeler.server.judging import Judging
 from heeler.watchdog import progress
+from heeler.watchdog.judged import Judged
 from heeler.watchdog.progress import Progress
 from heeler.watchdog.schedule import is_live
-from heeler.watchdog.step import Judged, Stepper
+from heeler.watchdog.step import Stepper
 
 # How long the verdict on a session that is at rest is used again.
 RESTING = 30.0
 
 
-class Follower(Stepper):
+class ResidentStepper(Stepper):
     """Keeps sessions' progress in memory, and follows config.toml. For one thread at a time."""
 
     def __init__(self, judging: Judging, patience: float, kept: int) -> None:

@@ -1,0 +1,135 @@
+"""Going round the sessions that a long-lived process follows: step, announce, respond, plan the next look."""
+
+import os
+import time
+import traceback
+from collections.abc import Callable, Container, Iterable
+
+from heeler import home
+from heeler.config.following import Following
+from heeler.judge.verdict import Action, Status
+from heeler.log.events import Event
+from heeler.watchdog.judged import Judged
+from heeler.watchdog.locks import Busy
+from heeler.watchdog.responder import Responder
+from heeler.watchdog.schedule import Schedule, is_live
+from heeler.watchdog.step import Stepper
+
+# A session that another process holds is tried again in the next round.
+PATIENCE = 0.05
+# A session that was over longer than this before we came is no change of status.
+JUST_OVER = 10.0
+# On leaving, the time that a message in flight still gets.
+LAST_WORDS = 3.0
+
+
+class Rounds:
+    def __init__(
+        self, flags: dict[str, object], announce: Callable[[Judged], None], complain: Callable[[str], None]
+    ) -> None:
+        self._announce = announce
+        self._complain = complain
+        self._following = Following(**flags)
+        self.stepper = Stepper(self._following.config, patience=PATIENCE)
+        self.responder = Responder(self._following.config, complain)
+        self.schedule = Schedule()
+        self.pending: set[str] = set()
+        # What is wrong just now, by its subject.
+        self.faults: dict[str, str] = {}
+        # For every log met: its size when last judged, and its status then.
+        self._sizes: dict[str, int] = {}
+        self._statuses: dict[str, tuple[Status, Action]] = {}
+
+    def reconfigure(self) -> bool:
+        """Says whether config.toml has changed."""
+        if not self._following.look():
+            return False
+        self.note_fault("config", self._following.fault)
+        self.stepper.close()
+        self.stepper = Stepper(self._following.config, patience=PATIENCE)
+        self.responder.configure(self._following.config)
+        self._sizes.clear()  # every session may be judged otherwise now, or owe a message
+        return True
+
+    @property
+    def failed(self) -> list[str]:
+        """The logs whose last step failed."""
+        return [subject for subject in self.faults if subject.endswith(".jsonl")]
+
+    def has_grown(self, log: str, size: int) -> bool:
+        return size != self._sizes.get(log)
+
+    def notice(self, logs: Iterable[str]) -> None:
+        """Those that have grown are stepped in the next round."""
+        self.pending |= {log for log in logs if self.has_grown(log, _size(log))}
+
+    def go_round(self) -> bool:
+        """Says whether any log had grown."""
+        pending, self.pending = self.pending, set()
+        for log in [*pending, *(log for log in self.schedule.take_due(time.monotonic()) if log not in pending)]:
+            self.step(log)
+        return bool(pending)
+
+    def step(self, log: str, start: Event | None = None) -> None:
+        size = _size(log)
+        if start is None and size < 0:
+            self.forget(log)
+            return
+        try:
+            judged = self.stepper.step(self.schedule.progress_of(log), start)
+        except Busy:
+            self.pending.add(log)
+            return
+        except Exception as fault:  # one damaged log never stops the others
+            self.schedule.drop(log)
+            self._sizes.pop(log, None)
+            if not isinstance(fault, OSError):  # a full disk is tried again
+                self._sizes[log] = size
+                home.leave_note("errors.log", traceback.format_exc())
+            self.note_fault(log, f"cannot judge {log}: {fault}")
+            return
+        self.note_fault(log, "")
+        self._tell(judged)
+        self.responder.consider(judged)
+        self._sizes[log] = max(size, judged.progress.tail.offset)
+        self.schedule.keep(judged, owes_more=self.responder.expects_more(judged))
+
+    def forget(self, log: str) -> None:
+        self.schedule.drop(log)
+        for table in (self._sizes, self._statuses, self.faults):
+            table.pop(log, None)
+
+    def forget_all_but(self, logs: Container[str]) -> None:
+        """Those that may still change by themselves are kept too."""
+        for log in list(self._statuses):
+            if not (log in logs or log in self.schedule or log in self.faults):
+                self.forget(log)
+
+    def note_fault(self, subject: str, text: str) -> None:
+        """Complains once. With no text, that fault is over."""
+        if not text:
+            self.faults.pop(subject, None)
+        elif self.faults.get(subject) != text:
+            self.faults[subject] = text
+            self._complain(text)
+
+    def close(self) -> None:
+        self.schedule.save_all()
+        self.stepper.close()
+        self.responder.finish(LAST_WORDS)
+
+    def _tell(self, judged: Judged) -> None:
+        state = (judged.verdict.status, judged.verdict.action)
+        before, self._statuses[judged.log] = self._statuses.get(judged.log), state
+        if state == before or not judged.session.lines:
+            return
+        active = judged.session.active
+        if before or is_live(judged) or (active and time.time() - active.wall < JUST_OVER):
+            self._announce(judged)
+
+
+def _size(log: str) -> int:
+    try:
+        return os.path.getsize(log)
+    except OSError:
+        return -1
