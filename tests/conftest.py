@@ -1,14 +1,14 @@
 import os
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tests.support.agents import Claude, Codex
-from tests.support.machine import Machine
+from tests.support.fleet import ADMIN, ALPHA, BETA, Edge, Runtime
+from tests.support.machine import scratch_machine
 from tests.support.model import Model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -42,11 +42,8 @@ def tools(tmp_path_factory):
 
 @pytest.fixture
 def machine(tools):
-    # A short path: sockets are made under it.
-    with tempfile.TemporaryDirectory(prefix="m", ignore_cleanup_errors=True) as folder:
-        made = Machine(Path(folder).resolve(), tools)
+    with scratch_machine(tools) as made:
         yield made
-        made.close()
 
 
 @pytest.fixture
@@ -82,3 +79,31 @@ def codex(machine, model):
 @pytest.fixture(params=["claude", "codex"])
 def agent(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def runtime(tmp_path_factory):
+    started = Runtime(tmp_path_factory.mktemp("edge"))
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def edge(runtime, model):
+    made = Edge(runtime, UPSTREAMS={"model": model.url})
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def alpha(machine, edge):
+    machine.configure(edge.table(ALPHA, host="alpha"))
+    return machine
+
+
+@pytest.fixture
+def desk(tools, edge):
+    """A second machine, whose user is the admin."""
+    with scratch_machine(tools) as made:
+        made.configure(edge.table(BETA, host="desk", admin_token=ADMIN))
+        yield made

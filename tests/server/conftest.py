@@ -1,9 +1,6 @@
-import tempfile
-from pathlib import Path
-
 import pytest
 
-from tests.support.machine import Machine
+from tests.support.machine import scratch_machine
 from tests.support.model import Model
 from tests.support.server import Server, Upstream
 
@@ -11,10 +8,8 @@ from tests.support.server import Server, Upstream
 @pytest.fixture(scope="module")
 def shared_machine(tools):
     """A server takes seconds to start, so tests that keep to sessions of their own share one."""
-    with tempfile.TemporaryDirectory(prefix="m", ignore_cleanup_errors=True) as folder:
-        made = Machine(Path(folder).resolve(), tools)
+    with scratch_machine(tools) as made:
         yield made
-        made.close()
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from heeler.sources import processes
 from tests.support import plain
 from tests.support.machine import PATIENCE, missing
-from tests.support.server import Server, Upstream
+from tests.support.server import Server
 
 MARKUP = '<img src=x onerror="document.title=1">'
 expect.set_options(timeout=PATIENCE * 1000)
@@ -120,22 +120,16 @@ def test_agents_text_stays_text_and_fits_a_phone(page, server):
     expect(page.locator(".reason")).to_contain_text(MARKUP)
 
 
-def test_other_machines_show_and_a_dead_server_is_noticed(page, machine, model):
-    there = {"session": "far", "machine": "m2", "host": "build-2", "agent": "codex", "status": "LOOP", "quiet": 3}
-    there |= {"reason": "it repeats", "silent": False, "pending": [], "paused": False}
-    there |= {"live": True, "watched": True, "project": ""}
-    answer = {"heeler": 1, "sessions": [there], "faults": [], "truncated": False}
-    fleet = Upstream(lambda handler: handler.whole(json.dumps(answer).encode()))
-    machine.configure(f'[fleet]\nurl = "{fleet.url}"\ntoken = "0123456789abcdef"\n')
-    server = Server(machine, model.url)
+def test_other_machines_show_and_a_dead_server_is_noticed(page, alpha, desk, edge, model):
+    alpha.emit(plain.START | {"cwd": "/srv/far"}, plain.PROMPT, *plain.repeated(5))
+    alpha.row()
+    server = Server(desk, model.url)
     post(server, "near", plain.PROMPT)
     page.goto(server.link)
     expect(page.locator("li a")).to_have_text(["far", "near"])
-    expect(page.locator("li").first).to_contain_text("on build-2")
+    expect(page.locator("li").first).to_contain_text("on alpha")
     page.get_by_role("button", name="Pause far").click()
-    expect(page.get_by_role("status")).to_contain_text("next sync")
-    (order,) = [json.loads(received.body) for received in fleet.received if received.target == "/v1/commands"]
-    assert (order["session"], order["action"]) == ("far@m2", "pause")
+    expect(page.get_by_role("status")).to_contain_text("The pause waits for s on alpha")
+    assert edge.sessions()["s"]["pending"] == ["pause"]
     server.stop()
-    fleet.close()
     expect(page.get_by_role("alert")).to_contain_text("the server does not answer")

@@ -75,7 +75,7 @@ def test_planted_secrets_reach_no_log_trace_page_or_digest(machine, model):
         server.stop()
         machine.configure("repeat_threshold = 2\nalert_limit = 1\n" + webhook.table())
         machine.heeler("check", code=None)
-    assert "Digest" in webhook.received[0]["title"]
+    assert any("Digest" in message["title"] for message in webhook.received)
     files = [path for folder in (machine.state, machine.project) for path in folder.rglob("*") if path.is_file()]
     assert any(path.suffix == ".html" for path in files)
     assert [path for path in files if CORE[:8].encode() in path.read_bytes()] == []

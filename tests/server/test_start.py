@@ -113,3 +113,12 @@ def test_projects_settings_never_become_claudes_upstream(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "app")
     with pytest.raises(HeelerError, match="sets ANTHROPIC_BASE_URL"):
         routing.plan("claude", [])
+
+
+def test_settings_that_claude_code_is_told_to_skip_choose_no_upstream(machine, model):
+    Server(machine, "http://127.0.0.1:1")
+    (machine.home / ".claude").mkdir()
+    (machine.home / ".claude/settings.json").write_text('{"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}}')
+    program(machine, "claude", CHAT.replace('"OPENAI_API_BASE"', '"ANTHROPIC_BASE_URL"').replace("(9)", "(1)"))
+    machine.heeler("start", "claude", "--setting-sources", "project", env={"ANTHROPIC_BASE_URL": model.url})
+    assert len(model.requests) == 2

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -27,6 +29,16 @@ def eventually(look, patience=PATIENCE):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.03)
     return seen
+
+
+@contextmanager
+def scratch_machine(tools):
+    # A short path: sockets are made under it.
+    with (
+        tempfile.TemporaryDirectory(prefix="m", ignore_cleanup_errors=True) as folder,
+        closing(Machine(Path(folder).resolve(), tools)) as made,
+    ):
+        yield made
 
 
 class Machine:

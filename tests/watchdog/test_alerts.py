@@ -91,6 +91,14 @@ def test_storm_becomes_one_digest(machine, webhook):
     assert all(f"(s{number})" in digest["message"] for number in range(30))
 
 
+def test_much_good_news_holds_up_no_alarm(machine, webhook):
+    machine.emit(*(event | {"session": f"s{number}"} for number in range(10) for event in (PROMPT, stop(), END)))
+    machine.heeler("check")
+    machine.emit(*LOOPING)
+    machine.heeler("check", code=1)
+    assert webhook.titles() == ["COMPLETE"] * 10 + ["LOOP"]
+
+
 @pytest.mark.parametrize("target", [["s"], ["--all"], ["--project", "."], ["s", "--for", "2h"]])
 def test_mute(machine, webhook, target):
     machine.emit(START | {"cwd": str(machine.project / "below")}, *LOOPING[1:])

@@ -25,9 +25,11 @@ CREATE TABLE sessions (
   active INTEGER NOT NULL,
   day INTEGER NOT NULL,      -- the last day on which it was live or active
   summary TEXT NOT NULL,
+  conversation TEXT,         -- of the agent inside a run, which is the name in its model calls
   PRIMARY KEY (session, machine)
 ) WITHOUT ROWID;
 CREATE INDEX sessions_by_day ON sessions (day);
+CREATE INDEX sessions_by_conversation ON sessions (conversation) WHERE conversation IS NOT NULL;
 
 CREATE TABLE commands (
   machine TEXT NOT NULL,

@@ -26,18 +26,29 @@ export function identify(request: Request, env: Env): Caller {
 
 export function requireAdmin(caller: Caller): void {
   if (!caller.admin) {
-    throw new Refused(403, "this needs the admin token: set admin_token in [fleet], or HEELER_FLEET_ADMIN_TOKEN");
+    throw new Refused(403, "only the admin may do this: set admin_token in [fleet], or HEELER_FLEET_ADMIN_TOKEN");
   }
 }
 
 /** Machines come first: a token that is listed twice gets the lesser rights. */
 function tokens(env: Env): { token: string; caller: Caller }[] {
-  const machines = (env.MACHINE_TOKENS ?? "").split(/[\s,]+/).map((pair) => {
+  const admin = { token: (env.ADMIN_TOKEN ?? "").trim(), caller: { name: "(admin)", admin: true } };
+  return [...machines(env), admin].filter(({ token }) => TOKEN.test(token));
+}
+
+function machines(env: Env): { token: string; caller: Caller }[] {
+  return (env.MACHINE_TOKENS?.match(/[^\s,]+/g) ?? []).map((pair) => {
     const [, name = "", token = ""] = /^([\w.-]{1,40})=(.*)$/.exec(pair) ?? [];
     return { token, caller: { name, admin: false } };
   });
-  const admin = { token: (env.ADMIN_TOKEN ?? "").trim(), caller: { name: "(admin)", admin: true } };
-  return [...machines, admin].filter(({ token }) => TOKEN.test(token));
+}
+
+/** Each by its place, since even what stands before the = may be a secret. */
+export function unusableTokens(env: Env): string[] {
+  const form = "is not NAME=TOKEN, with a name of ASCII letters and digits and a token of 16 to 200 characters";
+  return machines(env).flatMap(({ token }, place) =>
+    TOKEN.test(token) ? [] : [`entry ${place + 1} of MACHINE_TOKENS ${form}`],
+  );
 }
 
 function padded(token: string): Uint8Array {

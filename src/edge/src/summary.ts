@@ -25,6 +25,7 @@ const Incident = v.object({
 
 export const Summary = v.object({
   session: name,
+  conversation: v.optional(v.nullable(name), null),
   agent: text(400),
   project: text(400),
   status: v.picklist(STATUSES),

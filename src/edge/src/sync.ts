@@ -25,7 +25,7 @@ const MACHINE = `
   INSERT INTO machines (machine, host, sequence, seen, live, expected) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
   ON CONFLICT DO UPDATE SET host = ?2, sequence = ?3, seen = ?4, live = ?5, expected = ?6, doubted = NULL
   WHERE ?3 > sequence`;
-// This and DAYS are statements of their own, so that their indexes are not written at each sync.
+// This, DAYS and CONVERSATIONS are statements of their own, so that their indexes are not written at each sync.
 const WATCHED = "UPDATE machines SET watched = NOT watched WHERE machine = ?1 AND watched = (expected IS NULL)";
 const SESSIONS = `
   INSERT INTO sessions (session, machine, sequence, live, pause, active, day, summary)
@@ -38,6 +38,10 @@ const SESSIONS = `
 const DAYS = `
   UPDATE sessions SET day = value ->> 'day' FROM json_each(?2)
   WHERE session = value ->> 'session' AND machine = ?1 AND +day < value ->> 'day'`;
+const CONVERSATIONS = `
+  UPDATE sessions SET conversation = value ->> 'conversation' FROM json_each(?3)
+  WHERE session = value ->> 'session' AND machine = ?1 AND sequence = ?2
+    AND +conversation IS NOT value ->> 'conversation'`;
 const DONE = "DELETE FROM commands WHERE machine = ?1 AND id IN (SELECT value FROM json_each(?2))";
 const WAITING = `
   SELECT id, session, action, note, incident FROM commands WHERE machine = ?1 ORDER BY rowid LIMIT ${COMMANDS_AT_ONCE}`;
@@ -56,6 +60,7 @@ export async function sync(request: Request, env: Env, caller: Caller): Promise<
     env.DB.prepare(WATCHED).bind(machine),
     env.DB.prepare(SESSIONS).bind(machine, report.sequence, rows),
     env.DB.prepare(DAYS).bind(machine, rows),
+    env.DB.prepare(CONVERSATIONS).bind(machine, report.sequence, rows),
     env.DB.prepare(DONE).bind(machine, JSON.stringify(report.done)),
     env.DB.prepare(WAITING).bind(machine),
   ]);
@@ -66,7 +71,7 @@ export async function sync(request: Request, env: Env, caller: Caller): Promise<
   });
 }
 
-function rowOf({ session, live, pause, quiet, ...rest }: Summary, now: number) {
+function rowOf({ session, conversation, live, pause, quiet, ...rest }: Summary, now: number) {
   const active = now - Math.round(quiet * 1000);
-  return { session, live, pause, active, day: dayOf(live ? now : active), summary: JSON.stringify(rest) };
+  return { session, conversation, live, pause, active, day: dayOf(live ? now : active), summary: JSON.stringify(rest) };
 }

@@ -1,5 +1,6 @@
 /** Every machine's sessions. */
 
+import { unusableTokens } from "./access";
 import { budget } from "./budget";
 import { DAY, dayOf, type Env, faults, setting } from "./env";
 import { answer } from "./http";
@@ -38,7 +39,7 @@ export async function sessions(request: Request, env: Env): Promise<Response> {
     sessions: results.slice(0, MOST_ROWS).map((row) => shown(row, now, grace)),
     truncated: results.length > MOST_ROWS,
     usage,
-    faults: faults(env),
+    faults: [...faults(env), ...unusableTokens(env)],
   });
 }
 

@@ -68,3 +68,9 @@ test("a forgotten migration and a mistyped budget are named", async (t) => {
   const edge = await started(t, { bindings: { DAILY_TOKENS: "2 million" } });
   assert.match((await edge.must(ALPHA, "/v1/sessions")).faults[0], /^DAILY_TOKENS/);
 });
+
+test("a machine's token that cannot be used is named by its place", async (t) => {
+  const edge = await started(t, { bindings: { MACHINE_TOKENS: `alpha=${ALPHA},böx=${BETA}` } });
+  const { faults } = await edge.must(ALPHA, "/v1/sessions");
+  assert.match(faults.join(), /^entry 2 of MACHINE_TOKENS is not NAME=TOKEN/);
+});

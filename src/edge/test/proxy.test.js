@@ -195,3 +195,13 @@ test("an upstream that is down or unknown is named", async (t) => {
   assert.equal(response.status, 502);
   assert.match(await response.text(), /cannot reach the upstream 'up'/);
 });
+
+test("the pause of a run holds for the agent inside it, until the run has ended", async (t) => {
+  const { edge, call, status } = await proxied(t);
+  await edge.sync({ sessions: [summary("run-1", { conversation: "s" })] });
+  await edge.command("run-1", "pause");
+  assert.match(await (await call("/v1/responses")).text(), /`heeler resume run-1`/);
+  assert.equal(await status("/v1/threads/t/messages"), 200);
+  await edge.sync({ sessions: [summary("run-1", { ended: true })] });
+  assert.equal(await status(), 200);
+});

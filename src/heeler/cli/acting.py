@@ -8,7 +8,6 @@ from heeler.cli.shared import complain, config_at_any_rate, say
 from heeler.config import layers
 from heeler.config.fleet import Fleet
 from heeler.errors import HeelerError
-from heeler.log.redact import printable
 from heeler.sources.files import is_log
 from heeler.watchdog import catalog
 from heeler.watchdog.step import Stepper
@@ -42,16 +41,9 @@ def sent_elsewhere(stepper: Stepper, name: str | None, action: str, note: str = 
     from heeler.watchdog.fleet import remote
 
     try:
-        order = remote.order(stepper.settings.fleet, name, action, note)
+        say(remote.order(stepper.settings.fleet, name, action, note))
     except HeelerError as fault:
         raise HeelerError(f"{name!r} is no session of this machine, and {fault}") from None
-    session, host = printable(order["session"]), printable(order["host"])
-    if not order["queued"]:
-        say(f"No incident is open in {session} on {host}.")
-    elif order["syncing"]:
-        say(f"The {action} reaches {session} on {host} at its next sync.")
-    else:
-        say(f"The {action} waits for {session} on {host}, where no watchdog is syncing now.")
     return True
 
 

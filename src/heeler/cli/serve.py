@@ -1,11 +1,9 @@
-import signal
-import sys
 from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from heeler.cli.shared import complain, say
+from heeler.cli.shared import complain, leave_on_signals, say
 from heeler.config import layers
 from heeler.errors import HeelerError
 from heeler.server import identity, launching
@@ -55,5 +53,5 @@ def command(
             say(f"Proxy: ANTHROPIC_BASE_URL={base} OPENAI_BASE_URL={base}/v1, or use `heeler start`.")
             say("It only observes: no call is refused. " * observe + "Ctrl-C stops.")
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    leave_on_signals()
     app.run(listening, Access(token, options), until_idle, ready, complain)

@@ -1,5 +1,7 @@
 """Options and talk that several commands share. Data goes to stdout, talk to stderr."""
 
+import os
+import signal
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -20,15 +22,22 @@ class Scope(StrEnum):
     LOCAL = "local"
 
 
+def _sessions(incomplete: str) -> list[str]:
+    """For shell completion."""
+    from heeler.watchdog import catalog
+
+    names = (os.path.basename(log).removesuffix(".jsonl") for log in reversed(catalog.logs(catalog.WEEK)))
+    return [name for name in names if name.startswith(incomplete)]
+
+
+NAMING = "An id, a unique prefix, or a log's path."
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="An id, a unique prefix, or a log's path.")]
-OptionalSession = Annotated[
-    str | None, typer.Argument(metavar="[SESSION]", help="An id, a unique prefix, or a log's path.")
-]
+SessionName = Annotated[str, typer.Argument(metavar="SESSION", help=NAMING, autocompletion=_sessions)]
+OptionalSession = Annotated[str | None, typer.Argument(metavar="[SESSION]", help=NAMING, autocompletion=_sessions)]
 Everything = Annotated[bool, typer.Option("--all", help="Every session.")]
 LatestSession = Annotated[
     str | None,
-    typer.Argument(metavar="[SESSION]", help="An id, a unique prefix, or a log's path. Default: the latest."),
+    typer.Argument(metavar="[SESSION]", help=f"{NAMING} Default: the latest.", autocompletion=_sessions),
 ]
 StallThreshold = Annotated[
     str | None, typer.Option(metavar="TIME", help="Wait on the model before STALL: 90, 90s, 5m.")
@@ -61,6 +70,13 @@ def config_at_any_rate() -> Config:
     if following.fault:
         complain(following.fault)
     return following.config
+
+
+def leave_on_signals() -> None:
+    """TERM and a closed terminal are clean exits: what is in flight is sent, and the fleet gets its goodbye."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda *_: sys.exit(0))
 
 
 def moment_given(text: str | None) -> float | None:

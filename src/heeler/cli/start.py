@@ -54,7 +54,10 @@ def command(
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # by Python, and the agent would inherit that
         signal.signal(ignored, signal.SIG_DFL)
     # The agent becomes this process, so signals, job control and the exit code are its own.
-    os.execve(program, [agent, *launch.arguments], os.environ | launch.environment)
+    try:
+        os.execve(program, [agent, *launch.arguments], os.environ | launch.environment)
+    except OSError as fault:
+        raise HeelerError(f"cannot run {program} ({fault.strerror}): install {agent} again") from None
 
 
 def _through_proxy(agent: str, arguments: list[str], port: int | None) -> Launch:

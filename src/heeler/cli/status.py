@@ -42,14 +42,29 @@ def command(
     elif fleet and short:
         print(listing.tally(_look_at_fleet(everything, lambda _: None)))
     elif fleet:
-        notes: list[str] = []
-        _show(_look_at_fleet(everything, notes.append), as_json)
-        for note in filter(None, notes):
-            say(printable(note))
+        _show_fleet(everything, as_json)
     elif short:
         print(listing.tally([listing.row(judged) for judged in _look(everything)]))
     else:
         _show([(rows.row if as_json else listing.row)(judged) for judged in _look(everything)], as_json)
+
+
+class _Unreachable(HeelerError):
+    def __init__(self, cause: str, own: list[Json]) -> None:
+        super().__init__(cause)
+        self.own = own
+
+
+def _show_fleet(everything: bool, as_json: bool) -> None:
+    notes: list[str] = []
+    try:
+        _show(_look_at_fleet(everything, notes.append), as_json)
+    except _Unreachable as outage:
+        if outage.own:
+            _show(outage.own, as_json)
+        raise
+    for note in filter(None, notes):
+        say(printable(note))
 
 
 def _look(everything: bool) -> list[Judged]:
@@ -62,13 +77,16 @@ def _look_at_fleet(everything: bool, note: Callable[[str], None]) -> list[Json]:
     from heeler.watchdog.fleet import identity, remote, sent
 
     fleet = fleet_in(layers.load())
-    view = remote.view(fleet, everything)
+    own = [listing.row(judged) | {"host": identity.host(fleet)} for judged in _look(everything)]
+    try:
+        view = remote.view(fleet, everything)
+    except HeelerError as outage:
+        raise _Unreachable(str(outage), own) from None
     note(listing.usage(view.usage))
     for fault in view.faults:
         note(f"heeler: {fault}")
     if fault := sent.load().fault:
         note(f"heeler: this machine's last sync failed: {fault}")
-    own = [listing.row(judged) | {"host": identity.host(fleet)} for judged in _look(everything)]
     return sorted(own + view.rows, key=remote.urgency)
 
 

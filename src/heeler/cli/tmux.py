@@ -1,11 +1,9 @@
-import signal
-import sys
 import time
 from typing import Annotated
 
 import typer
 
-from heeler.cli.shared import AsJson, Socket, StallThreshold, complain, say
+from heeler.cli.shared import AsJson, Socket, StallThreshold, complain, leave_on_signals, say
 from heeler.config import layers
 from heeler.errors import HeelerError
 from heeler.log.redact import printable
@@ -46,8 +44,7 @@ def command(
         return
     watch, rounds = Watch(server, config, preset), Rounds({"stall_threshold": stall_threshold}, announce, complain)
     server.panes()  # no server at the start is most likely a wrong socket
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: sys.exit(0))
+    leave_on_signals()
     try:
         loop.run(watch, rounds, lambda: say(f"Watching the panes of {server.socket}. Ctrl-C stops."))
     except Busy:

@@ -1,5 +1,4 @@
 import os
-import signal
 import sys
 import time
 from typing import Annotated
@@ -7,7 +6,7 @@ from typing import Annotated
 import typer
 
 from heeler import home
-from heeler.cli.shared import AsJson, MaxTokens, RepeatThreshold, StallThreshold, complain, say
+from heeler.cli.shared import AsJson, MaxTokens, RepeatThreshold, StallThreshold, complain, leave_on_signals, say
 from heeler.config import layers
 from heeler.errors import HeelerError
 from heeler.views import rows, text
@@ -44,7 +43,7 @@ def command(
         if not until_idle:
             say(f"Watching {home.path('sessions')}. Ctrl-C stops.")
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    leave_on_signals()
     try:
         Watchdog(flags, announce, complain).run(until_idle, ready)
     except Busy:

@@ -17,6 +17,7 @@ CHECKS: tuple[Check, ...] = (
     blocked.check,
     looping.check,
     failed.check_cut_short,
+    failed.check_given_up,
     fake_goal.check,
     stall.check,
 )
@@ -64,7 +65,8 @@ def _calm(session: Session, now: Moment | None) -> Verdict:
     if session.output.command and (verdict := command.calm(session, quiet)):
         return verdict
     if session.halted:
-        return Verdict(Status.IDLE, "halted by a pause")
+        resumed = not session.paused and (session.resumed or 0) >= (session.closed_by.wall or 0) > 0
+        return Verdict(Status.IDLE, "halted by a pause" + ", which has been lifted" * resumed)
     if session.screen.decides and session.screen.rest:
         return Verdict(Status.COMPLETE if session.turn is Turn.STOPPED else Status.IDLE, session.screen.rest)
     if session.working:

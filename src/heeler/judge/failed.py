@@ -33,6 +33,16 @@ def check_cut_short(session: Session, now: Moment | None) -> Verdict | None:
     return None
 
 
+def check_given_up(session: Session, now: Moment | None) -> Verdict | None:
+    """The wire alone shows no exit. An agent that can mend its request, as by shortening it, has done so by now."""
+    if not (session.retrying and session.wire.error_is_final and session.working) or session.hooked:
+        return None
+    if now is None or session.active is None or now.since(session.active) < session.rules.stall_after:
+        return None
+    reason = f"nothing followed an error that clients do not retry: {session.retrying}"
+    return Verdict(Status.FAILED, reason, Action.ALERT, "given_up", session.active_by)
+
+
 def _failed(session: Session, rule: str, reason: str) -> Verdict:
     cause = session.closed_by if rule == "api_error" else session.ended_by
     return Verdict(Status.FAILED, reason, Action.ALERT, rule, cause)

@@ -10,3 +10,8 @@ class Wire:
     request: str = ""
     repeated: bool = False
     refused: bool = False
+    # The previews of the last prompt, and of the last reply with no call in it.
+    prompt: str = ""
+    reply: str | None = None
+    # Whether the last error is of a kind after which clients give up.
+    error_is_final: bool = False

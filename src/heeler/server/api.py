@@ -57,9 +57,9 @@ def router(judging: Judging, sessions: Board) -> APIRouter:
     def order(address: str, action: Literal["ack", "pause", "resume"]) -> Json:
         if not (fleet := judging.config().settings.fleet):
             raise HeelerError("no [fleet] is set in config.toml")
-        remote.order(fleet, address, action)
+        said = remote.order(fleet, address, action)
         sessions.fleet.expire()
-        return {"message": f"Its machine will {action} it at its next sync."}
+        return {"message": said}
 
     @api.post("/events")
     def post_events(body: Body, session: str | None = None) -> Json:

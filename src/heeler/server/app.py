@@ -29,6 +29,7 @@ SWITCH_INTERVAL = 0.0005
 
 class App:
     def __init__(self, access: Access, judging: Judging, breaker: Breaker) -> None:
+        self._access = access
         self._judging = judging
         self._dashboard = dashboard.build(access, judging)
         self._proxy = Proxy(access, breaker, judging)
@@ -36,7 +37,8 @@ class App:
         self._last_needed = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_own = scope["path"].lstrip("/").partition("/")[0] in dashboard.OWN
+        # A mistyped path must not take our own token upstream.
+        is_own = dashboard.OWN.fullmatch(scope["path"]) or self._bears_token(scope)
         self._requests += 1
         try:
             await (self._dashboard if is_own else self._proxy)(scope, receive, send)
@@ -46,6 +48,10 @@ class App:
         finally:
             self._requests -= 1
             self._last_needed = time.monotonic()
+
+    def _bears_token(self, scope: Scope) -> bool:
+        authorization = dict(scope["headers"]).get(b"authorization", b"") if scope["path"].startswith("/api") else b""
+        return self._access.is_token(authorization.decode("latin-1").partition(" ")[2])
 
     async def until_idle(self) -> None:
         while time.monotonic() - self._last_needed < IDLE_EXIT:

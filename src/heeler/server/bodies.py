@@ -8,7 +8,7 @@ from collections.abc import Callable
 import brotli
 
 from heeler.clients.wire.parts import Dialect, Reply
-from heeler.log.events import Json, as_object, as_text
+from heeler.log.events import as_object, as_text
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -16,6 +16,7 @@ else:
     from backports import zstd
 
 LARGEST = 64 * 2**20
+TRIED_AGAIN = (307, 308, 408, 409, 429)
 
 
 def unpacker(encoding: str) -> Callable[[bytes], bytes]:
@@ -32,10 +33,6 @@ def unpacker(encoding: str) -> Callable[[bytes], bytes]:
         return unpacked
 
     return take
-
-
-def parse(body: bytes, encoding: str) -> Json:
-    return as_object(json.loads(unpacker(encoding)(body)))
 
 
 class ReplyReader:
@@ -63,6 +60,7 @@ class ReplyReader:
     def finish(self) -> None:
         if self._status >= 300:
             self.reply.error = f"API error {self._status} {_message_in(self._unread)}"
+            self.reply.is_final = self._status < 500 and self._status not in TRIED_AGAIN
         elif not self._streamed:
             self._dialect.read_whole(self.reply, as_object(json.loads(self._unread)))
         elif not self.reply.done:

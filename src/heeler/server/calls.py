@@ -1,14 +1,17 @@
 """A model call and the session that it belongs to. Its body is parsed only when someone needs it."""
 
+import json
+import zlib
 from collections import OrderedDict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from heeler import home
 from heeler.clients.wire import callers
 from heeler.clients.wire.parts import Ask, Dialect
 from heeler.judge.session import Session
-from heeler.log.events import Json
+from heeler.log.events import Json, as_object
 from heeler.log.fingerprint import digest
 from heeler.server import bodies
 from heeler.server.routes import Route
@@ -19,7 +22,7 @@ CHAINS_KEPT = 20_000
 
 
 class Chains:
-    """The session of each response, for a request that names its predecessor and holds no history."""
+    """The session of each response and tool call, for the request that follows it and names no session."""
 
     def __init__(self) -> None:
         self._sessions: OrderedDict[str, str] = OrderedDict()
@@ -62,7 +65,7 @@ class ModelCall:
 
     @cached_property
     def ask(self) -> Ask:
-        return self.dialect.read_request(self._parse())
+        return self._read()[1]
 
     @property
     def is_aside(self) -> bool:
@@ -73,10 +76,11 @@ class ModelCall:
         process = self.route.start.get("process")
         return bool(process) and wire_stands_in(session) and session.about.get("process") != process
 
-    def _parse(self) -> Json:
-        return bodies.parse(self._body, self._encoding)
+    def _read(self) -> tuple[Json, Ask]:
+        content = bodies.unpacker(self._encoding)(self._body)
+        body = as_object(json.loads(content))
+        return body, replace(self.dialect.read_request(body), checksum=zlib.crc32(content))
 
     def _session_in_body(self, chains: Chains) -> str:
-        body = self._parse()
-        self.ask = self.dialect.read_request(body)
-        return chains.session_of(self.ask.follows) or callers.session_in(body, self.ask)
+        body, self.ask = self._read()
+        return chains.session_of(self.ask.link) or callers.session_in(body, self.ask)

@@ -1,6 +1,7 @@
 """The pages, and all else that the server answers itself."""
 
 import os
+import re
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request
@@ -21,8 +22,8 @@ from heeler.watchdog.locks import Busy
 
 STATIC = Path(__file__).with_name("static")
 FILES = ("dashboard.css", "dashboard.js", "icon.svg")
-# The first parts of the paths that are answered here and never sent upstream.
-OWN = frozenset(["", "api", "sessions", "static", "healthz", "metrics", "favicon.ico"])
+# Paths that are answered here and never sent upstream. Other servers have an /api too.
+OWN = re.compile(r"/+(?:(?:sessions|static|healthz|metrics|favicon\.ico|api/(?:sessions|events|fleet))(?:/.*)?)?", re.S)
 COOKIE_LIFE = 365 * 86_400
 HEADERS = {
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",

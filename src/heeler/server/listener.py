@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import httpx
 
-from heeler.clients.wire.parts import Reply
+from heeler.clients.wire.parts import Reply, is_unique
 from heeler.server.bodies import ReplyReader
 from heeler.server.breaker import Breaker
 from heeler.server.calls import Chains, ModelCall
@@ -72,8 +72,9 @@ class Listener:
     def _record(self, reply: Reply) -> None:
         call, self._call = self._call, None
         if call:
-            if reply.id and not call.is_named:
-                self._chains.link(reply.id, call.caller.session)
+            links = [reply.id, *(made.id for made in reply.calls.values() if is_unique(made.id))]
+            for link in () if call.is_named else filter(None, links):
+                self._chains.link(link, call.caller.session)
             self._breaker.answered(call, reply)
 
     def _give_up(self, error: Exception) -> None:

@@ -106,8 +106,8 @@ class Proxy:
 
     def _remember(self, call: ModelCall) -> None:
         try:
-            if not call.is_named and call.ask.follows:
-                self._chains.keep(call.ask.follows, call.caller.session)
+            if not call.is_named and call.ask.link:
+                self._chains.keep(call.ask.link, call.caller.session)
         except OSError as error:
             self._judging.fault("note a refusal", error)
 

@@ -17,20 +17,26 @@ CHARACTERS_A_TOKEN = 4
 TELLING_REPLY = 80
 # After this long a silence it is a person who asks, even of an agent with no tools.
 NEW_SITTING = 600.0
+# Tools by which agent frameworks take the model's last word.
+FINAL_ANSWERS = ("final_answer", "final_result", "finish", "submit", "attempt_completion", "task_complete", "done")
 
 
 def request_events(caller: Caller, ask: Ask, session: Session, now: float) -> list[Event]:
     purpose = callers.purpose_of(caller, ask)
     if not wire_stands_in(session) or purpose != "turn":
         return _of(caller, [event("compact")] if purpose == "compaction" and wire_stands_in(session) else [])
-    asked = "\n".join([ask.text, *(result.id + result.output for result in ask.results)])
-    fingerprint = digest(f"{ask.follows}\n{ask.position}\n{asked}")
+    fingerprint = digest(str(ask.checksum))
     found = []
     if caller.actor and caller.actor not in session.subagents:
         found.append(event("subagent_start"))
     is_retry = fingerprint == session.wire.request and session.retrying
-    if ask.text and not ask.results and not caller.actor and not is_retry:
-        found.append(events.prompt(ask.text, machine=not _is_typed(ask, fingerprint, session, now)))
+    is_spoken = bool(ask.text) and not (ask.results or caller.actor or is_retry)
+    unanswered = [step for step in session.open if not step.actor]
+    if is_spoken and unanswered and (ask.calls or ask.answers):
+        # Some agents give a tool's output as the user's next message.
+        found += [_unless_used(events.result(step.id, ask.text), session) for step in unanswered]
+    elif is_spoken:
+        found.append(events.prompt(ask.text, machine=not _is_typed(ask, session, now)))
     found.append(event("request", fingerprint=fingerprint))
     return _of(caller, found + _results(caller, ask, session))
 
@@ -43,7 +49,7 @@ def reply_events(caller: Caller, ask: Ask, reply: Reply, session: Session) -> li
         return found
     if reply.error:
         # Whether its client gives up shows later, as an exit or a stall.
-        found.append(event("retry", text=preview(reply.error)))
+        found.append(event("retry", text=preview(reply.error), final=reply.is_final or None))
     elif wire_stands_in(session):
         found += _work(ask, reply, session)
     return _of(caller, found)
@@ -53,11 +59,11 @@ def _of(caller: Caller, found: list[Event]) -> list[Event]:
     return [happened | {"actor": caller.actor} for happened in found] if caller.actor else found
 
 
-def _is_typed(ask: Ask, fingerprint: str, session: Session, now: float) -> bool:
-    """A person's prompt forgives a loop. An agent with no tools feeds its errors back as prompts."""
+def _is_typed(ask: Ask, session: Session, now: float) -> bool:
+    """A person's prompt forgives a loop. An agent with no tools feeds its errors back as prompts; any may nag."""
     if session.active is None or now - session.active.wall > NEW_SITTING:
         return True
-    return ask.has_tools and fingerprint != session.wire.request and not ask.text.lstrip().startswith(WAKE_UPS)
+    return ask.has_tools and preview(ask.text) != session.wire.prompt and not ask.text.lstrip().startswith(WAKE_UPS)
 
 
 def _results(caller: Caller, ask: Ask, session: Session) -> list[Event]:
@@ -91,20 +97,33 @@ def _unless_used(happened: Event, session: Session) -> Event:
 def _work(ask: Ask, reply: Reply, session: Session) -> list[Event]:
     if reply.abandoned:
         return [event("interrupt", inferred=True)]
+    if reply.calls and (ask.forces_tool or all(call.tool in FINAL_ANSWERS for call in reply.calls.values())):
+        return [events.stop("")]  # no result need follow; if one does, its request brings the call
     if reply.calls:
         return [_call(call, session) for call in reply.calls.values()]
     text = "".join(reply.texts)
     stop = events.stop(text)
     if not ask.has_tools:
         stop.pop("claims", None)  # what it ran is not on the wire, so nothing speaks against them
-    return [stop] if ask.results else [_reply(ask, text), stop]
+    return [stop] if ask.results else [_reply(ask, text, session), stop]
 
 
-def _reply(ask: Ask, text: str) -> Event:
-    said = output_digest(text) if len(text) >= TELLING_REPLY else digest(text + output_digest(ask.text))
+def _reply(ask: Ask, text: str, session: Session) -> Event:
+    if not _goes_on(ask, session):
+        # One of many separate questions, whose answers may well be the same.
+        return event("reply", fingerprint=digest(str(ask.checksum)), preview=preview(text))
+    is_telling = len(text) >= TELLING_REPLY
+    said = output_digest(text) if is_telling else digest(text + output_digest(ask.text) + ask.attached)
     described = describe_output(ask.text, None)
     told = {name: described[name] for name in ("signature", "failures", "preview") if name in described}
     return event("reply", fingerprint=said, sketch=sketch(text), preview=preview(text), told=told)
+
+
+def _goes_on(ask: Ask, session: Session) -> bool:
+    """Whether the request is a session's first, or holds its last reply."""
+    last = session.wire.reply
+    is_conversation = bool(ask.follows or ask.conversation) or session.agent in callers.CONVERSING
+    return last is None or is_conversation or last in map(preview, ask.answers)
 
 
 def _usage(ask: Ask, reply: Reply, session: Session) -> list[Event]:

@@ -53,8 +53,9 @@ class Watchdog:
         while _still_holds(lock):
             chores.do_due()
             busy = rounds.go_round() or rounds.responder.is_busy or self._panes.is_busy
-            # Whoever watches `heartbeat_url` would take our leaving for a death.
-            if busy or rounds.schedule or rounds.stepper.settings.heartbeat_url:
+            settings = rounds.stepper.settings
+            # Whoever watches `heartbeat_url` would take our leaving for a death, and the fleet may send a resume.
+            if busy or rounds.schedule or settings.heartbeat_url or (settings.fleet and rounds.paused):
                 last_needed = time.monotonic()
             elif until_idle and time.monotonic() - last_needed >= IDLE_EXIT:
                 return

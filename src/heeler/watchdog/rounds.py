@@ -34,6 +34,7 @@ class Rounds:
         self.responder = Responder(self._following.config, complain)
         self.schedule = Schedule()
         self.pending: set[str] = set()
+        self.paused: set[str] = set()
         # What is wrong just now, by its subject.
         self.faults: dict[str, str] = {}
         # For every log met: its size when last judged, and its status then.
@@ -89,6 +90,7 @@ class Rounds:
             self.note_fault(log, f"cannot judge {log}: {fault}")
             return
         self.note_fault(log, "")
+        (self.paused.add if judged.session.paused else self.paused.discard)(log)
         self._tell(judged)
         self.responder.consider(judged)
         self._sizes[log] = max(size, judged.progress.tail.offset)
@@ -96,6 +98,7 @@ class Rounds:
 
     def forget(self, log: str) -> None:
         self.schedule.drop(log)
+        self.paused.discard(log)
         for table in (self._sizes, self._statuses, self.faults):
             table.pop(log, None)
 

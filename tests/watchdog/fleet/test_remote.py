@@ -5,12 +5,13 @@ import pytest
 
 from heeler.config.fleet import Fleet
 from heeler.errors import HeelerError
-from heeler.watchdog import guard
+from heeler.watchdog import guard, heartbeat
 from heeler.watchdog.fleet import remote
+from heeler.watchdog.loop import IDLE_EXIT
 from tests.support.fleet import ADMIN, ALPHA, request
-from tests.support.machine import eventually
+from tests.support.machine import HEELER, eventually
 from tests.support.model import Shell
-from tests.support.plain import PROMPT, START, fresh, repeated
+from tests.support.plain import PROMPT, START, fresh, repeated, stop
 from tests.support.server import Server
 
 
@@ -75,7 +76,7 @@ def test_only_the_admin_commands(alpha, edge):
     alpha.emit(START, PROMPT)
     alpha.row()
     (row,) = remote.view(Fleet(edge.url, ALPHA)).rows
-    with pytest.raises(HeelerError, match="admin token"):
+    with pytest.raises(HeelerError, match="only the admin may do this: set admin_token"):
         remote.order(Fleet(edge.url, ALPHA), row["address"], "pause")
     remote.order(Fleet(edge.url, ALPHA, ADMIN), row["address"], "pause")
     assert re.fullmatch(
@@ -154,3 +155,29 @@ def test_a_real_client_works_through_the_edge_until_it_is_paused_from_elsewhere(
     assert guard.refusal(session, "paused by a person") in ran.stdout + ran.stderr
     assert len(model.requests) == 2
     eventually(lambda: edge.ask("/v1/sessions")["usage"]["tokens"] == model.tokens)
+
+
+def test_status_shows_this_machine_when_the_fleet_is_down(alpha, edge):
+    alpha.emit(START, PROMPT, session="here")
+    edge.down = True
+    ran = alpha.heeler("status", "--fleet", code=2)
+    assert "here" in ran.stdout and "cannot reach the fleet" in ran.stderr
+
+
+def test_watchdog_stays_for_the_resume_of_a_paused_session(alpha, desk, edge):
+    alpha.emit(START, PROMPT, stop())
+    alpha.heeler("pause", "s")
+    reported = len(edge.reports)
+    alpha.start(HEELER, "watch", "--until-idle")
+    eventually(lambda: len(edge.reports) > reported + IDLE_EXIT / heartbeat.INTERVAL + 2)
+    desk.heeler("resume", "s")
+    eventually(lambda: alpha.events("resume"))
+
+
+def test_pause_of_a_run_holds_at_the_edge_for_the_agent_inside(alpha, desk, edge):
+    alpha.heeler("install", "--claude")
+    payload = json.dumps({"session_id": "inside", "hook_event_name": "SessionStart"})
+    alpha.start(HEELER, "run", "--", "sh", "-c", f"echo '{payload}' | ~/.heeler/hook claude-code; sleep 600")
+    eventually(lambda: any(told["conversation"] for report in edge.reports for told in report["sessions"]))
+    desk.heeler("pause", "run-")
+    assert model_call(edge, "messages", "inside")[0] == 402

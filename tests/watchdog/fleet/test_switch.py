@@ -1,4 +1,7 @@
 import json
+import signal
+
+import pytest
 
 from tests.support.fleet import ALPHA
 from tests.support.machine import HEELER, eventually
@@ -29,9 +32,10 @@ def test_a_quiet_session_keeps_its_machine_heard(alpha, edge):
     assert [(report["live"], report["next"], report["sessions"]) for report in edge.reports[1:3]] == [(1, 1, [])] * 2
 
 
-def test_a_clean_exit_is_no_alarm(alpha, edge):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_clean_exit_is_no_alarm(alpha, edge, number):
     watchdog = watching(alpha, edge)
-    watchdog.terminate()
+    watchdog.send_signal(number)
     watchdog.wait()
     assert edge.sessions()["s"]["live"]
     assert edge.alerts_after_silence() == []

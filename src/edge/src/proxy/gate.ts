@@ -10,10 +10,11 @@ const PATIENCE = 3000;
 
 // Only what the caller's own token has reported counts, or one machine could pause another's session by its id.
 const PAUSE = `
-  SELECT pause, (
+  SELECT session, pause, (
     SELECT action FROM commands c WHERE c.machine = s.machine AND c.session = s.session AND action != 'ack'
     ORDER BY rowid DESC LIMIT 1) AS pending
-  FROM sessions s WHERE session = ?1 AND substr(machine, 1, length(?2)) = ?2 ORDER BY active DESC LIMIT 1`;
+  FROM sessions s WHERE (session = ?1 OR conversation = ?1) AND substr(machine, 1, length(?2)) = ?2
+  ORDER BY active DESC LIMIT 1`;
 
 /** What to refuse the call with, or null. A database that fails or hangs refuses nothing. */
 export async function objection(request: Request, env: Env, caller: Caller): Promise<string | null> {
@@ -38,9 +39,9 @@ export async function objection(request: Request, env: Env, caller: Caller): Pro
 async function pause(env: Env, caller: Caller, session: string): Promise<string | null> {
   const row = await env.DB.prepare(PAUSE)
     .bind(session, `${caller.name}/`)
-    .first<{ pause: string; pending: string | null }>();
+    .first<{ session: string; pause: string; pending: string | null }>();
   const reason = row?.pending === "pause" ? "paused by a person" : row?.pending === "resume" ? "" : row?.pause;
-  return reason ? words(session, reason) : null;
+  return row && reason ? words(row.session, reason) : null;
 }
 
 async function overspent(env: Env): Promise<string | null> {

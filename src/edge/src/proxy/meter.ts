@@ -44,11 +44,12 @@ export class Meter {
       return typeof value === "number" && value > 0 && value < 1e12 ? Math.floor(value) : 0;
     };
     const cached = count("input_tokens_details", "cached_tokens") || count("prompt_tokens_details", "cached_tokens");
+    const written = count("input_tokens_details", "cache_write_tokens");
     const { tokens } = this;
-    tokens.input = Math.max(tokens.input, (count("input_tokens") || count("prompt_tokens")) - cached);
+    tokens.input = Math.max(tokens.input, (count("input_tokens") || count("prompt_tokens")) - cached - written);
     tokens.output = Math.max(tokens.output, count("output_tokens") || count("completion_tokens"));
     tokens.cache_read = Math.max(tokens.cache_read, cached || count("cache_read_input_tokens"));
-    tokens.cache_write = Math.max(tokens.cache_write, count("cache_creation_input_tokens"));
+    tokens.cache_write = Math.max(tokens.cache_write, written || count("cache_creation_input_tokens"));
   }
 }
 

@@ -3,6 +3,7 @@
 export type Api = "messages" | "responses" | "chat";
 
 export function apiOf(path: string): Api | null {
+  if (path.includes("/threads/")) return null; // OpenAI's threads have a /messages too
   if (/\/messages\/?$/.test(path)) return "messages";
   if (/\/responses(\/compact)?\/?$/.test(path)) return "responses";
   return /\/chat\/completions\/?$/.test(path) ? "chat" : null;

@@ -5,21 +5,23 @@ import os
 from pathlib import Path
 
 from heeler.clients.claude.presence import config_dir
-from heeler.clients.routing.parts import Launch, Plan, last_value
+from heeler.clients.routing.parts import Launch, Plan, last_value, option_values
 from heeler.errors import HeelerError
 from heeler.log.events import Json, as_object
 
 BASE_URL = "ANTHROPIC_BASE_URL"
 CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+OF_PROJECTS = {"project": ".claude/settings.json", "local": ".claude/settings.local.json"}
 MANAGED = ("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
 
 
 def plan(arguments: list[str]) -> Plan:
     users_file, given = config_dir() / "settings.json", last_value(arguments, "--settings")
-    users = _variables(str(users_file))
+    loaded = (option_values(arguments, "--setting-sources") or [(0, "user,project,local")])[-1][1]
+    users = _variables(str(users_file)) if "user" in loaded else {}
     variables = dict(os.environ) | users
     # We neither overrule these, nor send a key where a project that may not be trusted says.
-    for source in (".claude/settings.json", ".claude/settings.local.json", given, *MANAGED):
+    for source in (*(file for name, file in OF_PROJECTS.items() if name in loaded), given, *MANAGED):
         found = _variables(source)
         if found.get(BASE_URL) and os.path.abspath(source) != str(users_file):
             raise HeelerError(f"{'--settings' if source == given else source} sets {BASE_URL}")

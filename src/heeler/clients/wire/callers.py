@@ -14,6 +14,8 @@ from heeler.log.events import Event, Json, as_name, as_object
 from heeler.log.fingerprint import digest, mask
 from heeler.log.redact import preview
 
+# One session of theirs is one conversation, however they sum up its history.
+CONVERSING = ("aider",)
 _AIDER_ASIDES = ("one-line Git commit messages", "summarize this partial conversation")
 _STRING = r'"(?:[^"\\]|\\.)*"|`[^`]*`'
 

@@ -15,16 +15,19 @@ def read_request(body: Json) -> Ask:
     return Ask(
         model=as_name(body.get("model")),
         system="\n".join(parts.said_by(opening, "system", "developer")),
-        opening="\n".join(parts.said_by(opening, "user")),
+        opening=parts.opening_of(opening),
         position=len(items) - len(news),
-        has_tools=bool(body.get("tools")),
+        has_tools=bool(body.get("tools") or body.get("functions")),
         calls=list(earlier.calls.values()),
         results=[
-            Result(as_name(item.get("tool_call_id")), parts.output_of(item.get("content", "")))
+            Result(as_name(item.get("tool_call_id", item.get("name"))), parts.output_of(item.get("content", "")))
             for item in news
-            if item.get("role") == "tool"
+            if item.get("role") in ("tool", "function")
         ],
         text=parts.last_said(news),
+        attached=parts.attached_to(news),
+        answers=parts.said_by(items[-parts.LATELY :], "assistant"),
+        forces_tool=parts.names_a_tool(body.get("tool_choice", body.get("function_call"))),
         characters=sum(len(parts.words(item.get("content"))) for item in items),
     )
 
@@ -58,10 +61,13 @@ def _read(reply: Reply, body: Json, streamed: bool) -> None:
 def _read_message(reply: Reply, message: Json, streamed: bool) -> None:
     if text := parts.words(message.get("content")):
         reply.texts.append(text)
-    for piece in as_objects(message.get("tool_calls")):
+    # The API's older form has one call, known by its name.
+    only = as_object(message.get("function_call"))
+    older = [{"index": 0, "id": only.get("name"), "function": only}] if only else []
+    for piece in as_objects(message.get("tool_calls")) or older:
         # Some compatible servers send each call whole, with no index.
         index = piece["index"] if streamed and "index" in piece else len(reply.calls)
-        call = reply.calls.setdefault(index, Call("", "", ""))
+        call = reply.calls.setdefault(str(index), Call("", "", ""))
         function = as_object(piece.get("function") or piece.get("custom"))
         call.id, call.tool = call.id or as_name(piece.get("id")), call.tool or as_name(function.get("name"))
         arguments = function.get("arguments", function.get("input")) or ""

@@ -12,7 +12,7 @@ def read_request(body: Json) -> Ask:
     return Ask(
         model=as_name(body.get("model")),
         system=parts.words(body.get("system")),
-        opening="\n".join(parts.said_by(opening, "user")),
+        opening=parts.opening_of(opening),
         position=len(items) - len(news),
         has_tools=bool(body.get("tools")),
         calls=[_call(block) for block in _blocks(last, "tool_use")],
@@ -21,6 +21,9 @@ def read_request(body: Json) -> Ask:
             for block in _blocks(news, "tool_result")
         ],
         text=parts.last_said(news),
+        attached=parts.attached_to(news),
+        answers=parts.said_by(items[-parts.LATELY :], "assistant"),
+        forces_tool=parts.names_a_tool(body.get("tool_choice")),
     )
 
 
@@ -36,11 +39,12 @@ def read_streamed(reply: Reply, event: Json) -> None:
         case "content_block_start":
             _read_block(reply, event.get("index"), as_object(event.get("content_block")))
         case "content_block_delta":
-            delta, call = as_object(event.get("delta")), reply.calls.get(event.get("index"))
+            delta, call = as_object(event.get("delta")), reply.calls.get(str(event.get("index")))
             if "text" in delta:
                 reply.texts.append(as_text(delta["text"]))
             elif call and delta.get("partial_json"):
-                call.arguments = (call.arguments if isinstance(call.arguments, str) else "") + delta["partial_json"]
+                so_far = call.arguments if isinstance(call.arguments, str) else ""
+                call.arguments = so_far + as_text(delta["partial_json"])
         case "message_delta":
             _read_usage(reply, event)
         case "message_stop":
@@ -70,7 +74,7 @@ def _read_message(reply: Reply, message: Json) -> None:
 
 def _read_block(reply: Reply, index: object, block: Json) -> None:
     if block.get("type") == "tool_use":
-        reply.calls[index] = _call(block)
+        reply.calls[str(index)] = _call(block)
     elif block.get("type") == "text":
         reply.texts.append(as_text(block.get("text")))
 

@@ -8,6 +8,9 @@ from typing import NamedTuple, Protocol
 
 from heeler.log.events import Json, as_objects
 
+# Messages, counted from the end, among which the model's last answer is looked for.
+LATELY = 20
+
 
 @dataclass(slots=True)
 class Call:
@@ -36,11 +39,24 @@ class Ask:
     calls: list[Call] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     text: str = ""
+    # The pictures and documents that come with that text.
+    attached: str = ""
+    # What the model has said in this history.
+    answers: list[str] = field(default_factory=list)
+    # Whether the model must answer with one named tool, which is a way to get JSON and no request to run it.
+    forces_tool: bool = False
+    # Of the whole body.
+    checksum: int = 0
     # Where the provider keeps the history: the response that this one follows, or the conversation's id.
     follows: str = ""
     conversation: str = ""
     # Characters in all messages, for an API that may report no usage.
     characters: int = 0
+
+    @property
+    def link(self) -> str:
+        """What ties it to an earlier reply, whatever else in it has changed."""
+        return self.follows or next((result.id for result in self.results if is_unique(result.id)), "")
 
 
 @dataclass(slots=True)
@@ -51,6 +67,8 @@ class Reply:
     calls: dict[object, Call] = field(default_factory=dict)
     tokens: dict[str, int] = field(default_factory=dict)
     error: str = ""
+    # The status is one that clients do not try again after.
+    is_final: bool = False
     done: bool = False
     # Its client hung up first.
     abandoned: bool = False
@@ -71,6 +89,11 @@ class Dialect(Protocol):
 
     def refusal(self, text: str) -> Answer:
         """With a status that this API's clients show and do not retry."""
+
+
+def is_unique(call_id: str) -> bool:
+    """Providers' ids are long and random. Some compatible servers count from `call_0` in each conversation."""
+    return len(call_id) >= 16
 
 
 def json_answer(status: int, body: Json) -> Answer:
@@ -99,6 +122,20 @@ def words(content: object) -> str:
 
 def said_by(items: list[Json], *roles: str) -> list[str]:
     return [words(item.get("content")) for item in items if item.get("role") in roles]
+
+
+def attached_to(items: list[Json]) -> str:
+    """The blocks other than text in the user's messages. A mark for the cache moves from request to request."""
+    blocks = [block for item in items if item.get("role") == "user" for block in as_objects(item.get("content"))]
+    return "\n".join(_stand_in(block | {"cache_control": None}) for block in blocks if "text" not in block)
+
+
+def opening_of(items: list[Json]) -> str:
+    return "\n".join(said_by(items, "user")) + attached_to(items)
+
+
+def names_a_tool(choice: object) -> bool:
+    return isinstance(choice, dict) and ("name" in choice or "function" in choice)
 
 
 def last_said(items: list[Json]) -> str:

@@ -14,7 +14,7 @@ def read_request(body: Json) -> Ask:
     return Ask(
         model=as_name(body.get("model")),
         system="\n".join([as_text(body.get("instructions")), *parts.said_by(opening, "system", "developer")]),
-        opening="\n".join(parts.said_by(opening, "user")),
+        opening=parts.opening_of(opening) + as_text(body.get("prompt")),
         position=len(items) - len(news),
         # Codex's code mode offers its tools in an item.
         has_tools=bool(body.get("tools")) or any(item.get("type") == "additional_tools" for item in opening),
@@ -25,6 +25,9 @@ def read_request(body: Json) -> Ask:
             if "call_id" in item
         ],
         text=parts.last_said(news),
+        attached=parts.attached_to(news),
+        answers=parts.said_by(items[-parts.LATELY :], "assistant"),
+        forces_tool=parts.names_a_tool(body.get("tool_choice")),
         follows=as_name(body.get("previous_response_id")),
         conversation=as_name(as_object(conversation).get("id", conversation)),
     )
@@ -67,7 +70,7 @@ def _is_models(item: Json) -> bool:
 
 
 def _call(item: Json) -> Call:
-    tool = as_name(item.get("namespace")) + as_name(item.get("name") or item["type"].removesuffix("_call"))
+    tool = as_name(item.get("namespace")) + as_name(item.get("name") or str(item["type"]).removesuffix("_call"))
     if "input" in item:
         return Call(as_name(item["call_id"]), tool, {"command": item["input"]})
     return Call(as_name(item["call_id"]), tool, item.get("arguments") or item.get("action") or item.get("operation"))

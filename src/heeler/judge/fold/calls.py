@@ -111,6 +111,7 @@ def _compact(session: Session, arrival: Arrival) -> None:
 def _retry(session: Session, arrival: Arrival) -> None:
     if not arrival.predates(session.active and session.active.wall):
         session.retrying = str(arrival.event.get("text", ""))
+        session.wire.error_is_final = bool(arrival.event.get("final"))
 
 
 HANDLERS: dict[str, Handler] = {

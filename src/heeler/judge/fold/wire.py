@@ -39,6 +39,7 @@ def _reply(session: Session, arrival: Arrival) -> None:
     """Where there are no tool calls, what the model says is scored as a call, and what it was told as the result."""
     actor = actor_named(session, arrival, arrival.actor)
     step = Step.of(arrival.event | {"tool": "reply"}, arrival.cause.line, arrival.cause.wall)
+    session.wire.reply = step.preview
     told = arrival.event.get("told", {})
     step.outcome, step.output = "", str(told.get("preview", ""))
     step.signature, step.failures = told.get("signature"), told.get("failures")

@@ -16,4 +16,5 @@ def measure(trail: Trail) -> Evidence | None:
         return None
     if len(run) == len(calls) - 1:
         run = calls  # the very first answer often differs: "created", then "already exists"
-    return Evidence(len(run), f"{len(run)} identical calls in a row brought nothing new ({short(last.label)})", run)
+    what = "requests or replies" if last.tool == "reply" else "calls"
+    return Evidence(len(run), f"{len(run)} identical {what} in a row brought nothing new ({short(last.label)})", run)

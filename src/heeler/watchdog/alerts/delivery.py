@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from heeler import home
-from heeler.config.channels import Channel
+from heeler.config.channels import Channel, Severity
 from heeler.log import clock, store
 from heeler.log.events import Event, event
 from heeler.watchdog import home_log
@@ -36,21 +36,33 @@ def deliver(
     try:
         with locked(home.path("cache", "channels", f"{channel.id}.lock"), patience=0):
             _record(channel)
-            sent = _recent_sends(channel)
-            limit = stepper.settings.alert_limit
-            if limit and len(sent) >= limit and time.time() - max(sent) < DIGEST_EVERY:
-                return
             owed = [entry for log in logs for entry in _owed(stepper, channel, log, back_off)]
             pages = Pages(channel, stepper.config)
-            for batch in _batches(owed, channel, limit - len(sent) if limit else len(owed)):
-                if not _send(channel, batch, pages, complain):
+            # Each has a limit of its own, so that much good news never holds up an alarm.
+            for tier, is_news in (("news", True), ("alarms", False)):
+                of_tier = [entry for entry in owed if (entry[1].severity is Severity.INFO) is is_news]
+                tally = home.path("cache", "channels", f"{channel.id}-{tier}.json")
+                only_resolves = channel.is_pager and all(notice.kind == "recovery" for _, notice in of_tier)
+                limit = 0 if only_resolves else stepper.settings.alert_limit
+                if not _send_within_limit(channel, of_tier, limit, tally, pages, complain):
                     break  # the rest would wait for the same timeout
-                if channel.is_pager and batch[0][1].kind == "recovery":
-                    continue  # it wakes nobody, so it uses up none of the limit
-                sent.append(time.time())
-                home.write_atomically(_sends_path(channel), json.dumps(sent).encode())
     except Busy:
         return  # whoever holds it is delivering
+
+
+def _send_within_limit(
+    channel: Channel, owed: list[Owed], limit: int, tally: str, pages: Pages, complain: Callable[[str], None]
+) -> bool:
+    """`tally` is the file with the times of the last sends. False if a send failed."""
+    sent = _recent_sends(tally)
+    if limit and len(sent) >= limit and time.time() - max(sent) < DIGEST_EVERY:
+        return True
+    for batch in _batches(owed, channel, limit - len(sent) if limit else len(owed)):
+        if not _send(channel, batch, pages, complain):
+            return False
+        sent.append(time.time())
+        home.write_atomically(tally, json.dumps(sent).encode())
+    return True
 
 
 def _owed(stepper: Stepper, channel: Channel, log: str, back_off: bool) -> list[Owed]:
@@ -100,13 +112,9 @@ def _record(channel: Channel) -> None:
         del waiting[0]
 
 
-def _sends_path(channel: Channel) -> str:
-    return home.path("cache", "channels", f"{channel.id}.json")
-
-
-def _recent_sends(channel: Channel) -> list[float]:
+def _recent_sends(tally: str) -> list[float]:
     try:
-        with open(_sends_path(channel), "rb") as stream:
+        with open(tally, "rb") as stream:
             return [sent for sent in json.load(stream) if 0 <= time.time() - sent < WINDOW]
     except (OSError, ValueError, TypeError):
         return []

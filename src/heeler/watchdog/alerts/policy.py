@@ -136,6 +136,8 @@ def _done(judged: Judged, channel: Channel, now: Moment) -> Iterator[Notice]:
     session = judged.session
     if judged.verdict.status is not Status.COMPLETE or session.turn is not Turn.STOPPED:
         return
+    if session.wire.seen and not (session.hooked or session.about.get("process") or session.ending):
+        return  # the wire alone cannot tell the end of a run from any other reply
     interactive = session.about.get("interactive")
     wanted = channel.done and (not interactive or (channel.severity is Severity.INFO and session.ending is None))
     subject = f"done-{session.closed_by.line}"

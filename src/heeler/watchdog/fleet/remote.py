@@ -7,7 +7,7 @@ from heeler.errors import HeelerError
 from heeler.judge.verdict import Status
 from heeler.judge.wording import duration
 from heeler.log.events import Json, as_object, as_objects
-from heeler.log.redact import preview
+from heeler.log.redact import preview, printable
 from heeler.watchdog.control import LONGEST_NOTE
 from heeler.watchdog.fleet import edge, identity
 
@@ -32,15 +32,18 @@ def view(fleet: Fleet, everything: bool = False) -> View:
     return View(sorted(found, key=urgency), as_object(answer.get("usage")), faults)
 
 
-def order(fleet: Fleet, session: str, action: str, note: str = "") -> Json:
-    """`action` is pause, resume or ack.
-
-    Gives the `session` and `host` that were meant, whether it was `queued`, and if that machine is `syncing`.
-    """
+def order(fleet: Fleet, session: str, action: str, note: str = "") -> str:
+    """`action` is pause, resume or ack. Says what will come of it."""
     if len(note) > LONGEST_NOTE:
         raise HeelerError(f"the note has {len(note)} characters: keep it to {LONGEST_NOTE}")
     body = {"session": session, "action": action, "note": preview(note, LONGEST_NOTE)}
-    return edge.ask(fleet, fleet.admin_token or fleet.token, "/v1/commands", body)
+    answer = edge.ask(fleet, fleet.admin_token or fleet.token, "/v1/commands", body)
+    meant = printable(f"{answer['session']} on {answer['host']}")
+    if not answer["queued"]:
+        return f"No incident is open in {meant}."
+    if answer["syncing"]:
+        return f"The {action} reaches {meant} at its next sync."
+    return f"The {action} waits for {meant}, where no watchdog is syncing now."
 
 
 def restart_budget(fleet: Fleet) -> None:

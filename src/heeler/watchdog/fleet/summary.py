@@ -28,6 +28,8 @@ def summarize(judged: Judged, share_text: bool) -> Json:
     edited = [step.file for step in steps if step.effect == "edit" and step.file and not step.failed]
     summary = {
         "session": session.id,
+        # The edge proxy knows an agent inside a run by this.
+        "conversation": (session.ending is None and session.about.get("conversation")) or None,
         "agent": preview(session.agent),
         "project": preview(os.path.basename(cwd.rstrip("/"))),
         "status": str(verdict.status),
@@ -60,7 +62,7 @@ def headline(judged: Judged) -> str:
     """What is worth a sync of its own when it changes."""
     session, incidents = judged.session, judged.progress.incidents
     state = (judged.verdict.status, judged.verdict.action, session.paused, session.ending is None, incidents.count)
-    return digest(repr((state, judged.is_acknowledged)))
+    return digest(repr((state, judged.is_acknowledged, session.about.get("conversation"))))
 
 
 def _is_live(judged: Judged) -> bool:
