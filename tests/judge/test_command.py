@@ -60,6 +60,20 @@ EACH_SECOND = {
     "retries of different items": (lambda n: f"Retrying item {n}\n", None),
     "places": (lambda n: f"app.py:{n % 90}:{n // 9 + 10}: too long\n", None),
     "losses": (lambda n: f"loss [0.{n:04d}]\n", None),
+    "dates as data": (lambda n: f"backfilled partition {1700 + n}-01-01 00:00:00\n", None),
+    "hours as data": (lambda n: f"fetched 2024-01-01T{n // 60:02d}:{n % 60:02d}:00Z\n", None),
+    "ids like an epoch": (lambda n: f"migrated order {1_700_000_000 + n}\n", None),
+    "positions": (lambda n: f"transcoded up to 01:{clock(n)}\n", None),
+    "lines and columns": (lambda n: f"fixed src/app.py {n // 50 + 1}:{n % 50 + 10}\n", None),
+    "metres": (lambda n: f"drilled {n}m of 300m\n", None),
+    "bar of squares": (lambda n: f"\r[{'■' * (n // 10):<30}]", None),
+    "bar of stars": (lambda n: f"\r[{'*' * (n // 10):<30}]", None),
+    "bouncing bar": (lambda n: f"\r[{' ' * abs(n % 10 - 5)}***{' ' * (5 - abs(n % 10 - 5))}]", "STALL"),
+    "the present after a word": (lambda n: f"refused at 2027-01-15 08:{clock(n)}\n", "LOOP"),
+    "syslog": (lambda n: f"Jan  1 10:{clock(n)} host refused\n", "LOOP"),
+    "nanoseconds": (lambda n: f"{1_800_000_000 + n}000000123 refused\n", "LOOP"),
+    "leading counter": (lambda n: f"[{n}/999] connection refused, retrying\n", "LOOP"),
+    "pip": (lambda n: f"Retrying (Retry(total={999 - n}, connect=None)) after connection broken\n", "LOOP"),
     "progress bar": (lambda n: f"\r{'█' * (n // 10)} [{clock(n)}]", None),
     "percent by backspace": (lambda n: f"\b\b\b{n // 3:2d}%", None),
     "repainted progress": (lambda n: f"\x1b[2Alayer one: {n} MB\nlayer two: waiting\n", None),
@@ -93,6 +107,17 @@ def test_five_minutes_of(timeline, name):
 def test_a_burst_of_equal_lines_is_healthy_however_long_the_quiet_after_it(timeline):
     timeline.start().print("[\n" + "  0,\n" * 5000, then=60)
     assert timeline.print("]\n") is None
+
+
+def test_a_burst_and_a_late_echo_of_it_are_healthy(timeline):
+    timeline.start().print("deprecated\n" * 20, then=11)
+    assert timeline.print("deprecated\n") is None
+
+
+def test_a_warning_beside_a_moving_progress_bar_is_healthy(timeline):
+    timeline.start()
+    for n in range(100):
+        assert timeline.print("deprecated\n", stream="stderr") is timeline.print(f"\r{n}%", then=1) is None
 
 
 def test_a_warning_for_each_item_is_healthy(timeline):
@@ -130,7 +155,10 @@ def test_a_stretch_is_never_overstated_and_equal_lines_are_never_missed(lines, s
         ("Press Enter to continue...", "BLOCKED"),
         ("Overwrite? (y/n) y\n", "STALL"),
         ("Why is this slow?\n", "STALL"),
+        ("replace a.txt? [y]es, [n]o, [A]ll, [N]one, [r]ename: ", "BLOCKED"),
+        ("Project directory [app]: ", "BLOCKED"),
         ("Downloading: ", "STALL"),
+        ("Generating code for module x: ", "STALL"),
     ],
 )
 def test_prompts(timeline, text, status):
@@ -139,8 +167,9 @@ def test_prompts(timeline, text, status):
     assert timeline.stopped == status
 
 
-def test_a_prompt_at_a_terminal_is_never_stopped(timeline):
-    assert timeline.start(stdin="terminal").print("Overwrite? (y/n) ", then=99_999) is None
+@pytest.mark.parametrize("text", ["Overwrite? (y/n) ", "Overwrite? (y/n)\n", "Target: "])
+def test_a_prompt_at_a_terminal_is_never_stopped(timeline, text):
+    assert timeline.start(stdin="terminal").print(text, then=99_999) is None
     assert decide(timeline.session, Moment(timeline.now)).status == "BLOCKED"
 
 

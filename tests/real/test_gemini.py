@@ -1,6 +1,7 @@
 """Gemini CLI's hooks, on the real client."""
 
 import shlex
+import time
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from tests.support.agents import Terminal
 from tests.support.gemini import Gemini, GeminiModel
 from tests.support.machine import eventually
 from tests.support.model import Hang, Large, Refuse, Say, Shell, Tool
+from tests.support.running import run, wrapped
 
 
 @pytest.fixture
@@ -136,3 +138,18 @@ def test_question_approval_escape_and_error_by_hooks_alone(machine, model, gemin
     model.main = [Refuse(400, "the model is on strike")]
     ask("third")
     assert "on strike" in machine.wait_for("FAILED")["reason"]
+
+
+def test_run_follows_it_with_no_hooks(machine, model):
+    gemini = Gemini(machine, model)
+    model.main = [Shell("echo one"), Shell("echo two"), Say("Over.")]
+    _, summary = run(machine, "", gemini.headless(), 0)
+    assert (summary["agent"], summary["calls"], summary["tokens"]) == ("gemini", 2, dict(model.tokens))
+
+
+def test_run_lets_it_sit_at_its_prompt_with_no_hooks(machine, model):
+    gemini = Gemini(machine, model)
+    model.main = [Say("All over.")]
+    terminal = Terminal(machine, wrapped("--stall-timeout 1", gemini.interactive()))
+    terminal.wait_for("All over.")
+    assert machine.row("replay", machine.logs()[0], "--now", time.time() + 3600)["status"] == "OK"

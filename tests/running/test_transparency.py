@@ -1,5 +1,6 @@
 """A command must not be able to tell that it is wrapped, and nothing of it may be left."""
 
+import gzip
 import re
 import shlex
 import signal
@@ -161,3 +162,51 @@ def test_time_spent_suspended_is_no_stall(machine):
     eventually(lambda: any(told["sign"] == "continued" for told in machine.events("life")))
     process.communicate("\n")
     assert process.returncode == 0
+
+
+def in_bash(machine, script, flags, command):
+    return machine.run("bash", "-c", script.replace("RUN", shlex.join(map(str, wrapped(flags, command)))))
+
+
+def test_children_that_heeler_inherits_are_left_alone(machine):
+    in_bash(machine, "RUN > >(gzip >out.gz; touch zipped)", "", "seq 3")
+    eventually((machine.project / "zipped").exists)
+    assert gzip.decompress((machine.project / "out.gz").read_bytes()) == b"1\n2\n3\n"
+    ran = in_bash(machine, "sleep 777 >/dev/null 2>&1 & exec RUN", "", "setsid sleep 888 &")
+    assert "sleep 888" in ran.stderr
+    assert [process.cmdline() for process in machine.processes()] == [["sleep", "777"]]
+
+
+def test_streams_that_go_to_one_file_keep_their_order(machine):
+    in_bash(machine, "RUN >log 2>&1", "", "for n in $(seq 50); do echo o$n; echo e$n >&2; done")
+    assert (machine.project / "log").read_text().split()[:100] == [f"{s}{n}" for n in range(1, 51) for s in "oe"]
+
+
+def test_closed_streams_and_a_folder_made_again_are_survived(machine):
+    ran = in_bash(machine, "RUN <&- 2>&-", "", "echo hi; cd ..; rm -r app; mkdir app")
+    assert (ran.returncode, ran.stdout, summary_of(machine)["status"]) == (0, "hi\n", "ok")
+
+
+@pytest.mark.parametrize("script", ["RUN", "RUN | cat", "RUN </dev/null"])
+def test_password_prompt_works_and_gets_patience(machine, script):
+    line = shlex.join(map(str, wrapped("--stall-timeout 2", python("import getpass; print(getpass.getpass('Word '))"))))
+    terminal = Terminal(machine, ["sh", "-c", f"{script.replace('RUN', line)}; sleep 999"])
+    eventually(lambda: machine.events("incident"))
+    terminal.press("sesame", "Enter")
+    terminal.wait_for("status=ok")
+    assert "sesame" in terminal.screen()
+    assert [incident["status"] for incident in machine.events("incident")] == ["BLOCKED"]
+
+
+@pytest.mark.parametrize("redirection", ["", "</dev/null"])
+def test_ctrl_c_ends_a_shells_loop(machine, redirection):
+    line = shlex.join(map(str, wrapped("", "echo up; exec sleep 999")))
+    script = f"for n in 1 2; do {line} {redirection}; done"
+    terminal = Terminal(machine, ["bash", "--norc"])
+    terminal.press(f"bash -c {shlex.quote(script)}", "Enter")
+    eventually(lambda: machine.events("output"))
+    terminal.press("C-c")
+    terminal.wait_for("status=error")
+    terminal.press("echo back with $?", "Enter")
+    terminal.wait_for("back with 130")
+    assert summary_of(machine)["reason"] == "interrupted by SIGINT"

@@ -24,7 +24,7 @@ def test_silence_is_a_stall_and_alerts_once(machine):
     assert machine.row("replay", f"traces/{summary['trace']}")["status"] == "STALL"
 
 
-@pytest.mark.parametrize("sink", ["> out.log", "| tee out.log"])
+@pytest.mark.parametrize("sink", ["> out.log", "| tee out.log", "| cat | tee out.log"])
 def test_a_spinner_is_no_life_even_when_copied_to_a_file(machine, sink):
     machine.run("sh", "-c", f"{shlex.join(map(str, wrapped('--stall-timeout 1', SPINNER)))} {sink}")
     assert (summary_of(machine)["status"], summary_of(machine)["changed_files"]) == ("stalled", [])
@@ -55,6 +55,11 @@ def test_loops(machine):
     run(machine, "", "while :; do date; echo failed >&2; sleep 0.1; done", 125)
 
 
+@pytest.mark.parametrize(("file", "code"), [("part$n", 0), ("own.log", 125)])
+def test_one_line_for_each_new_file_is_no_loop(machine, file, code):
+    run(machine, "", f"for n in $(seq 130); do echo converted; echo $n >>{file}; sleep 0.1; done", code)
+
+
 def test_budgets(machine):
     assert run(machine, "--max-lines 1k", "seq 999999999", 5)[1]["rule"] == "line_budget"
     assert run(machine, "--max-minutes 0.01", "sleep 999", 5)[1]["rule"] == "time_budget"
@@ -69,18 +74,32 @@ COMMIT = "git -c user.name=t -c user.email=t@example.com commit -q -m m"
     [
         ("echo DONE; touch dirty; git add dirty", []),
         (f"{COMMIT} --allow-empty", []),
-        (f"touch traces/heeler-1-a.html; git add traces; {COMMIT}", []),
+        (f"touch traces/heeler-1-a.html; git add --force traces/*.html; {COMMIT}", []),
         ("echo more >>dirty", ["dirty"]),
         ("git checkout dirty", ["dirty"]),
         ("echo new >untracked/deep/new", ["untracked/deep/new"]),
         (f"echo new >>clean; git add clean; {COMMIT}", ["clean"]),
         ("rm clean", ["clean"]),
+        (f"git checkout -qb fix; echo new >>clean; {COMMIT} clean; git checkout -q -", ["clean"]),
+        ("git branch fix", []),
+        ("mkdir __pycache__; touch __pycache__/a.pyc", []),
     ],
 )
 def test_require_diff_in_a_repository(machine, command, changed):
     machine.run("sh", "-c", f"git init; echo a >clean; echo a >dirty; git add .; {COMMIT}; echo b >>dirty")
     machine.run("sh", "-c", "mkdir -p untracked/deep; echo a >untracked/deep/old")
     assert run(machine, "--require-diff", command, 0 if changed else 3)[1]["changed_files"] == changed
+
+
+def test_require_diff_in_a_folder_that_git_ignores(machine):
+    machine.run("sh", "-c", "git init; echo out >.gitignore; mkdir out")
+    assert machine.run(*wrapped("--require-diff", "touch a"), cwd=machine.project / "out").returncode == 0
+
+
+def test_next_run_cannot_commit_the_traces(machine):
+    machine.git("init")
+    run(machine, "", "true", 0)
+    assert machine.git("status", "--porcelain") == ""
 
 
 def test_require_diff_takes_a_first_commit(machine):
@@ -93,6 +112,7 @@ def test_require_diff_outside_a_repository_and_expected_files(machine):
     run(machine, "--require-diff --expect-file out.txt", "echo a >out.txt", 0)
     run(machine, "--require-diff --expect-file out.txt", "echo a >out.txt", 3)
     run(machine, "--expect-file out.txt", "true", 0)
+    run(machine, "--expect-file out/**/*.txt", "mkdir -p out/a/b; touch out/a/b/c.txt", 0)
     run(machine, "--require-diff --expect-file ../far.txt", "echo a >../far.txt", 0)
 
 

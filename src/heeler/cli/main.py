@@ -39,7 +39,6 @@ def _dispatch(arguments: list[str]) -> None:
         gc.enable()
         if request := running.usual_request(arguments[1:]):
             code = running.carry_out(request)
-            sys.stderr.flush()
             os._exit(code)  # all is written; tearing down the interpreter would add a tenth to the start-up
 
     from heeler.cli.app import build

@@ -12,6 +12,7 @@ from heeler.config import layers, values
 from heeler.errors import HeelerError
 from heeler.log.events import Json
 from heeler.log.redact import printable
+from heeler.sources import git
 from heeler.views import summary
 from heeler.watchdog.running.plan import Plan
 from heeler.watchdog.running.run import Run
@@ -82,19 +83,23 @@ def summary_of(asked: Request) -> Json:
         expect_file=asked.expect_file or None,
     )
     unique = os.urandom(5).hex()
+    _open_closed_streams()
     stem = os.path.join(_writable(asked.trace_dir), f"heeler-{time.strftime('%Y%m%d-%H%M%S')}-{unique}")
     _make_home()
     run = Run(f"run-{unique}", plan, config, _say)
+    absolute = os.path.abspath(stem)  # the command may delete our folder and make it again
     run.carry_out()
-    return _report(run, stem)
+    summed_up = _report(run, stem, absolute)
+    run.signals.die_of_ctrl_c()
+    return summed_up
 
 
-def _report(run: Run, stem: str) -> Json:
+def _report(run: Run, stem: str, absolute: str) -> Json:
     summed_up = summary.summary(run, stem, time.monotonic() - run.began)
     if run.left_line_open:
         _write("\n")
     try:
-        summary.write(run, stem, summed_up)
+        summary.write(run, absolute, summed_up)
     except OSError as fault:
         _say(f"cannot write the traces: {fault}")
     for name in summed_up["left_behind"]:
@@ -123,12 +128,23 @@ def _writable(folder: str) -> str:
     """Found out now, and not after a night's work."""
     folder = os.path.expanduser(folder) or "."
     try:
-        os.makedirs(folder, exist_ok=True)
+        if not os.path.isdir(folder):
+            os.makedirs(folder, exist_ok=True)
+            if git.may_hold(folder):  # or the next agent commits them
+                with open(os.path.join(folder, ".gitignore"), "w") as stream:
+                    stream.write("/.gitignore\n/heeler-*\n")
     except OSError as fault:
         raise HeelerError(f"cannot make {folder} ({fault.strerror}): name another --trace-dir") from None
     if not os.access(folder, os.W_OK | os.X_OK):
         raise HeelerError(f"cannot write to {folder}: name another --trace-dir")
     return folder
+
+
+def _open_closed_streams() -> None:
+    """Or a pipe or a log of ours would get their numbers."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
 
 
 def _make_home() -> None:

@@ -4,7 +4,13 @@ import os
 from collections.abc import Container
 from typing import NamedTuple
 
-PROGRAMS = {"claude": "claude-code", "claude-code": "claude-code", "codex": "codex"}
+PROGRAMS = {
+    "claude": "claude-code",
+    "claude-code": "claude-code",
+    "codex": "codex",
+    "gemini": "gemini",
+    "gemini-cli": "gemini",
+}
 LAUNCHERS = ("npx", "bunx", "pnpx", "pnpm", "yarn", "dlx", "node", "env", "nice", "nohup")
 
 

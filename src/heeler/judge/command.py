@@ -12,10 +12,11 @@ LINGERS_AFTER = 30.0
 # CPU use alone stretches the stall limit this many times.
 CPU_STRETCH = 5
 
-_CHOICE = r"(?i)[(\[]y(?:es)?(?:[/,|] ?\w+)*[/,|] ?no?(?:[/,|] ?[\w?]+)*[)\]]\W*$|\(y\)es/\(n\)o.*:$"
+_CHOICE = r"(?i)[(\[]y(?:es)?(?:[/,|] ?\w+)*[/,|] ?no?(?:[/,|] ?[\w?]+)*[)\]]\W*$|[(\[]y[)\]]es[/, ]+[(\[]n[)\]]o.*:$"
 _QUESTION = (
     r"(?i)\?(?: ?[(\[][^)\]]*[)\]])?[ :>]*$|^(?:>{1,3}|\(\w+\)|\w+ ?>)$|\b(?:press|hit) (?:enter|return|any key)"
-    r"|\b(?:enter|type|choose|choice|select|confirm|password|passphrase|username|login|name|email|code)\b.*[:>]$"
+    r"|\b(?:enter|type|choose|choice|select|confirm|password|passphrase|username|login|e-?mail)\b.*[:>]$"
+    r"|\b(?:name|code):$|\w \[[^\]]*\]:$"
 )
 
 
@@ -58,14 +59,27 @@ def check_silence(session: Session, now: Moment | None) -> Verdict | None:
 
 
 def _waits_for_answer(session: Session, silence: float, limit: float, busy: bool) -> Verdict | None:
-    text = session.output.unfinished.strip()
+    output = session.output
+    text = output.unfinished.strip()
     if re.search(_CHOICE, text):
         limit = min(limit, session.rules.blocked_grace)
-    elif busy or not re.search(_QUESTION, text):
+    elif busy or not (re.search(_QUESTION, text) or _seems_to_ask_a_person(session)):
         return None
     if silence < limit:
         return None
-    return Verdict(Status.BLOCKED, f"waits for an answer: {text}", Action.ALERT, "prompt", session.active_by)
+    asked = text or "".join(output.last_lines[-1:]) or "the question is not known"
+    return Verdict(Status.BLOCKED, f"waits for an answer: {asked}", Action.ALERT, "prompt", session.active_by)
+
+
+def _seems_to_ask_a_person(session: Session) -> bool:
+    """At a terminal less evidence will do: there someone can answer, and a kill cannot be taken back."""
+    output = session.output
+    if output.awaits_keys or output.stdin != "terminal":
+        return output.awaits_keys
+    if output.unfinished:
+        return output.unfinished.rstrip().endswith((":", ">"))
+    answered = session.typed and session.active and session.active.since(session.typed) < 1
+    return not answered and any(re.search(_CHOICE, line) for line in output.last_lines[-1:])
 
 
 def check_halted(session: Session, now: Moment | None) -> Verdict | None:
@@ -93,6 +107,8 @@ def calm(session: Session, quiet: float) -> Verdict | None:
 def is_fatal(session: Session, verdict: Verdict, now: Moment) -> bool:
     output, rules = session.output, session.rules
     match verdict.status:
+        case Status.STALL | Status.BLOCKED if output.awaits_keys:
+            return False
         case Status.STALL:
             return verdict.action is not Action.WAIT
         case Status.BLOCKED:

@@ -38,6 +38,8 @@ class Output:
     last_lines: list[str] = field(default_factory=list)
     # The line that has no newline yet.
     unfinished: str = ""
+    # It has set its terminal as a password prompt, a pager or a menu does.
+    awaits_keys: bool = False
     busy: Moment | None = None
     loop: Verdict | None = None
     loop_span: tuple[float, float] | None = None

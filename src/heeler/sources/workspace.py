@@ -54,14 +54,47 @@ def committed(cwd: str, before: str, after: str, seconds: float) -> list[str]:
     return [os.path.join(root, name) for name in names.split("\0") if name]
 
 
+def branch_tips(cwd: str, seconds: float) -> set[str]:
+    try:
+        return set(git.ask(cwd, time.monotonic() + seconds, "rev-parse", "--branches").split())
+    except TimeoutError:
+        return set()
+
+
+def committed_aside(cwd: str, tips_before: set[str], seconds: float) -> list[str]:
+    """The files in the last commit of each branch that was worked on here, and then left for another."""
+    new = branch_tips(cwd, seconds) - tips_before
+    try:
+        visits = git.ask(cwd, time.monotonic() + seconds, "reflog", "-n", "200", "--format=%H %gs") if new else ""
+    except TimeoutError:
+        return []
+    made_here = {line.partition(" ")[0] for line in visits.splitlines() if line.partition(" ")[2].startswith("commit")}
+    return [path for tip in new & made_here for path in committed(cwd, f"{tip}^", tip, seconds)]
+
+
+def matches(cwd: str, name: str) -> list[str]:
+    """What is there of a file's name or a pattern."""
+    import glob
+
+    found = [name] if os.path.exists(os.path.join(cwd, name)) else glob.glob(name, root_dir=cwd, recursive=True)
+    return [os.path.normpath(os.path.join(cwd, match)) for match in found]
+
+
 def _in_repository(cwd: str, deadline: float) -> tuple[dict[str, str], list[str]] | None:
     if not git.may_hold(cwd):
         return None
     found = git.ask(cwd, deadline, "rev-parse", "--show-toplevel", "--verify", "--quiet", "HEAD^{tree}").splitlines()
     if not found:
         return None
+    if found[0] != os.path.realpath(cwd) and git.ask(cwd, deadline, "check-ignore", "."):
+        return None
     status = git.ask(cwd, deadline, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    return {"": "".join(found[1:])}, [os.path.join(found[0], entry[3:]) for entry in status.split("\0") if entry]
+    names = [entry[3:] for entry in status.split("\0") if entry and not _is_untracked_cache(entry)]
+    return {"": "".join(found[1:])}, [os.path.join(found[0], name) for name in names]
+
+
+def _is_untracked_cache(entry: str) -> bool:
+    return entry.startswith("??") and not SKIPPED.isdisjoint(entry[3:].split("/"))
 
 
 def _loose_files(cwd: str, most: int, deadline: float) -> list[str]:

@@ -84,7 +84,11 @@ class Story:
         kind, wall = stored["kind"], parse_time(stored.get("timestamp"))
         if wall is not None and kind not in ("alert", "ack", "mute", "opinion", "settings", "recovered"):
             self.began, self.ended = min(wall, self.began or wall), max(wall, self.ended or wall)
-            if kind in SIGNS_OF_LIFE and stored.get("fresh", True) and stored.get("sign") != "cpu":
+            if (
+                kind in SIGNS_OF_LIFE
+                and stored.get("fresh", True)
+                and stored.get("sign") not in ("cpu", "keys", "lines")
+            ):
                 self._beat(wall - float(stored.get("ago", 0)), int(stored.get("lines", 1)) if kind == "output" else 1)
         if kind == "call":
             self._call(stored, wall)

@@ -1,6 +1,5 @@
 """A look at the workspace after a stop."""
 
-import glob
 import os
 
 from heeler.judge.session import Session
@@ -13,9 +12,5 @@ def inspect(session: Session) -> Event:
     if not os.path.isabs(cwd) or session.about.get("host", os.uname().nodename) != os.uname().nodename:
         return event("workspace")
     now = workspace.fingerprint(cwd) if session.work.baseline else None
-    missing = [name for name in session.rules.expect_file if not _exists(cwd, name)]
+    missing = [name for name in session.rules.expect_file if not workspace.matches(cwd, name)]
     return event("workspace", changed=now and now != session.work.baseline, missing=missing or None)
-
-
-def _exists(cwd: str, name: str) -> bool:
-    return os.path.exists(os.path.join(cwd, name)) or any(True for _ in glob.iglob(name, root_dir=cwd))

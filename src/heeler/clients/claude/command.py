@@ -48,6 +48,10 @@ def continuing(arguments: list[str], conversation: str, prompt: str) -> list[str
     return None if converses(arguments) else ["--resume", conversation, prompt, *invocation.joined(kept)]
 
 
+def answer_files(arguments: list[str]) -> list[str]:
+    return []
+
+
 def overheard(output: bytes) -> str | None:
     return None
 

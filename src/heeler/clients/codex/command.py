@@ -9,17 +9,8 @@ from heeler.clients.codex.files import config_dir, find_rollout, is_subagent
 from heeler.clients.invocation import Conversation
 
 _SWITCHES = (
-    *(
-        "--json",
-        "--skip-git-repo-check",
-        "--full-auto",
-        "--yolo",
-        "--oss",
-        "--search",
-        "--ephemeral",
-        "--last",
-        "--all",
-    ),
+    *("--json", "--skip-git-repo-check", "--full-auto", "--yolo", "--oss", "--search", "--ephemeral"),
+    *("--last", "--all"),
     *("--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust", "--approve-for-me", "--trust"),
     *("--strict-config", "--ignore-user-config", "--ignore-rules", "--worktree", "--cloud", "--no-daemon"),
 )
@@ -45,6 +36,11 @@ def continuing(arguments: list[str], conversation: str, prompt: str) -> list[str
         return None
     kept = [option for option in options if option[0] not in ("--last", "--all", *_IMAGES)]
     return ["exec", *invocation.joined(kept), "resume", conversation, prompt]
+
+
+def answer_files(arguments: list[str]) -> list[str]:
+    options, _ = invocation.split(arguments, _SWITCHES, _IMAGES)
+    return [option[-1] for option in options if option[0] in ("-o", "--output-last-message")]
 
 
 def overheard(output: bytes) -> str | None:

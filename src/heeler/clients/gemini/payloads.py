@@ -42,9 +42,11 @@ def stated_pid() -> int | None:
 
 
 def is_interactive(command: list[str]) -> bool | None:
-    if any(word in ("-p", "--prompt") or word.startswith("--prompt=") for word in command):
-        return False
-    return _has_terminal()
+    return not is_headless(command) and _has_terminal()
+
+
+def is_headless(arguments: list[str]) -> bool:
+    return any(word in ("-p", "--prompt") or word.startswith("--prompt=") for word in arguments)
 
 
 def tool_result(call_id: str, tool: str, text: str, error: str) -> Event:

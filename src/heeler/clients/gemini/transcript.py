@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from heeler.clients.gemini.files import transcripts
 from heeler.clients.gemini.payloads import tool_result
 from heeler.judge.memory import Memory
 from heeler.log import events
@@ -94,8 +95,6 @@ def recognises(record: Json) -> bool:
 
 
 def recent(since: float) -> Iterator[Path]:
-    from heeler.clients.gemini.wiring import config_dir
-
-    for path in config_dir().glob("tmp/*/chats/session-*.jsonl"):
+    for path in map(Path, transcripts()):
         if path.is_file() and path.stat().st_mtime >= since:
             yield path

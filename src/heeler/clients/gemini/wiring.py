@@ -1,9 +1,9 @@
 """Gemini CLI's settings."""
 
-import os
 from pathlib import Path
 
 from heeler.clients import hooks_file as files
+from heeler.clients.gemini.files import config_dir as gemini_home
 from heeler.clients.parts import Edit, Finding
 from heeler.log.events import as_object
 
@@ -17,7 +17,7 @@ NAME = "heeler"
 
 
 def config_dir() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser().absolute() / ".gemini"
+    return Path(gemini_home())
 
 
 def hooks_file(scope: str, project: Path) -> Path:

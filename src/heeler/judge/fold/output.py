@@ -1,9 +1,11 @@
 """Events of a wrapped command. Agents come and go inside it; only the command's own exit ends the session."""
 
 from heeler.judge.fold.arrival import Arrival, Handler, close_turn, mark_alive, retire
+from heeler.judge.output import Output
 from heeler.judge.session import Session, Turn
 from heeler.judge.verdict import Action, Cause, Status, Verdict
 from heeler.judge.wording import duration
+from heeler.log.events import Json
 
 DEFAULT_REPEATS = 15
 LOOP_PERSISTS = 10.0
@@ -93,14 +95,18 @@ def _output(session: Session, arrival: Arrival) -> None:
         _repeat(session, arrival)
 
 
+def is_loop(output: Output, repeat: Json) -> bool:
+    if output.repeat_limit is not None:
+        return 0 < output.repeat_limit <= int(repeat["count"])
+    lasts = float(repeat["to"]) - float(repeat["from"]) >= LOOP_PERSISTS
+    return lasts and int(repeat.get("bursts") or repeat["count"]) >= DEFAULT_REPEATS and not output.attached
+
+
 def _repeat(session: Session, arrival: Arrival) -> None:
     repeat, output = arrival.event["repeat"], session.output
+    if not is_loop(output, repeat):
+        return
     count, period, span = int(repeat["count"]), int(repeat["period"]), (float(repeat["from"]), float(repeat["to"]))
-    limit = DEFAULT_REPEATS if output.repeat_limit is None else output.repeat_limit
-    if not limit or count < limit:
-        return
-    if output.repeat_limit is None and (span[1] - span[0] < LOOP_PERSISTS or output.attached):
-        return
     what = "the same line" if period == 1 else f"the same {period} lines"
     reason = f"{what} {count:,} times in {duration(span[1] - span[0])}: {repeat['text']}"
     output.loop, output.loop_span = Verdict(Status.LOOP, reason, Action.KILL, "output", arrival.cause), span
@@ -110,6 +116,8 @@ def _life(session: Session, arrival: Arrival) -> None:
     match arrival.event.get("sign"):
         case "cpu":
             session.output.busy = arrival.at
+        case "keys" | "lines" as sign:
+            session.output.awaits_keys = sign == "keys"
         case "typing":
             session.typed, session.output.unfinished = arrival.at, ""
             _alive(session, arrival)

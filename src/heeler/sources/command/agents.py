@@ -9,6 +9,7 @@ from typing import Protocol
 from heeler import home
 from heeler.clients.claude import command as claude
 from heeler.clients.codex import command as codex
+from heeler.clients.gemini import command as gemini
 from heeler.clients.invocation import Conversation
 from heeler.judge.session import Session
 from heeler.log.events import Event, event
@@ -20,12 +21,14 @@ class Wrappable(Protocol):
     def converses(self, arguments: list[str]) -> bool: ...
     def introduce(self, arguments: list[str]) -> tuple[list[str], str | None]: ...
     def continuing(self, arguments: list[str], conversation: str, prompt: str) -> list[str] | None: ...
+    def answer_files(self, arguments: list[str]) -> list[str]: ...
+
     def overheard(self, output: bytes) -> str | None: ...
     def conversations(self, descendants: Callable[[], list[int]]) -> Iterator[Conversation]: ...
     def transcript_of(self, conversation: str) -> str | None: ...
 
 
-CLIENTS: dict[str, Wrappable] = {"claude-code": claude, "codex": codex}
+CLIENTS: dict[str, Wrappable] = {"claude-code": claude, "codex": codex, "gemini": gemini}
 MOST_KNOWN = 200
 
 

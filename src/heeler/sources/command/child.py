@@ -14,10 +14,11 @@ from heeler.sources.command.relay import Relay
 
 # After the command's exit, the time that a `tee` or the like gets to finish by itself.
 SETTLE = 0.5
+FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT, signal.SIGWINCH)
 
 
 def kind_of_stdin() -> str:
-    if terminal.has_keyboard():
+    if terminal.is_ours(0):
         return "terminal"
     try:
         mode = os.fstat(0).st_mode
@@ -26,19 +27,25 @@ def kind_of_stdin() -> str:
     return "pipe" if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) else ""
 
 
+def _streams_are_one() -> bool:
+    return os.path.samestat(os.fstat(1), os.fstat(2))
+
+
 class Child:
     """Raises OSError if the command cannot be started."""
 
     def __init__(self, command: list[str], run: str, observe: Callable[[str, bytes], None], stdin: bool) -> None:
         self.typed = False
+        self.got_ctrl_c = False
         self.exited = threading.Event()
-        keyboard = stdin and terminal.has_keyboard()
+        keyboard = stdin and terminal.is_ours(0)
         self._terminal = terminal.Terminal(keyboard) if os.isatty(1) else None
-        # With a keyboard and no screen, as in `heeler run -- CMD | less`, the child is part of our job.
-        self.shares_keyboard = keyboard and not self._terminal
+        # As in `heeler run -- CMD | less` or `… </dev/null`, the child is part of our job, and so keeps /dev/tty.
+        self.shares_keyboard = not (keyboard and self._terminal) and any(map(terminal.is_ours, (0, 1, 2)))
         out = (self._terminal.master, self._terminal.slave) if self._terminal else os.pipe()
-        err = out if self._terminal and os.isatty(2) else os.pipe()
-        end_with_us = family.adopt_orphans()
+        # Two pipes into one file would lose the order.
+        err = out if _streams_are_one() or (self._terminal and os.isatty(2)) else os.pipe()
+        end_with_us, strangers = family.adopt_orphans(), family.has_children()
 
         def prepare() -> None:
             end_with_us()
@@ -62,7 +69,7 @@ class Child:
         finally:
             for descriptor in {out[1], err[1]}:
                 os.close(descriptor)
-        self.family = family.Family(self._process.pid, run)
+        self.family = family.Family(self._process.pid, run, strangers)
         self._sources = {out[0], err[0]}
         self._outputs = [Relay(out[0], 1, partial(observe, "stdout"))]
         if err is not out:
@@ -82,15 +89,21 @@ class Child:
     @property
     def left_line_open(self) -> bool:
         """Whether a message of ours on stderr would begin in the middle of a line."""
-        try:
-            mixed = os.path.samestat(os.fstat(1), os.fstat(2))
-        except OSError:
-            mixed = False
-        return not all(relay.ends_in_newline for relay in (self._outputs if mixed else self._outputs[-1:]))
+        return not self._outputs[-1].ends_in_newline
+
+    @property
+    def awaits_keys(self) -> bool:
+        """Whether it has set its terminal as a password prompt, a pager or a menu does."""
+        if self._keys and self._terminal:
+            return terminal.takes_keys(self._terminal.master)
+        return self.shares_keyboard and any(map(terminal.takes_keys, (0, 1, 2)))
 
     def send(self, number: int) -> None:
         if number == signal.SIGWINCH and self._terminal:
             self._terminal.resize()
+        if self.shares_keyboard and number in FROM_THE_KEYBOARD:
+            self.got_ctrl_c |= number == signal.SIGINT
+            return  # the terminal has sent it to the command too
         to_all = not self.shares_keyboard and number not in (signal.SIGUSR1, signal.SIGUSR2)
         try:
             if not self.exited.is_set():
@@ -101,7 +114,7 @@ class Child:
     def end(self) -> list[str]:
         """Ends whatever still runs. Returns the command lines of what had outlived the command."""
         outlived = self.exited.is_set()
-        if outlived and not self.family.may_be_left():
+        if outlived and not family.has_children():  # spares the usual run the import of psutil
             return []
         from heeler.sources import processes, tree
 
@@ -131,6 +144,7 @@ class Child:
             self._terminal.restore()
 
     def _note_typing(self, keys: bytes) -> None:
+        self.got_ctrl_c = keys.endswith(b"\x03")
         # What begins with an escape may be the terminal's own answer to a query.
         self.typed = self.typed or len(keys) <= 3 or not keys.startswith(b"\x1b")
 

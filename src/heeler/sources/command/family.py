@@ -24,20 +24,23 @@ def adopt_orphans() -> Callable[[], object]:
     return lambda: prctl(PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
 
 
+def has_children() -> bool:
+    """Where that cannot be told, it may be so."""
+    if sys.platform == "linux":
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return False
+    return True
+
+
 class Family:
-    def __init__(self, pid: int, run: str) -> None:
-        self._pid, self._run = pid, run
+    """`strangers` says that we had children before the command, as from `> >(gzip)` or `server & exec heeler`."""
+
+    def __init__(self, pid: int, run: str, strangers: bool) -> None:
+        self._pid, self._run, self._strangers = pid, run, strangers
         self._zombie: int | None = None
         self._cpu: dict[int, float] = {}
-
-    def may_be_left(self) -> bool:
-        """After the command's exit. It spares the usual run the import of psutil."""
-        if sys.platform == "linux":
-            try:
-                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-            except ChildProcessError:
-                return False
-        return True
 
     def reap(self) -> None:
         """Adopted orphans. A child that heeler started itself has someone waiting, and is gone by the second look."""
@@ -82,9 +85,9 @@ class Family:
             if self._pid in (process.pid, os.getpgid(process.pid)):
                 return True
             variables = process.environ()
-            if variables.get("HEELER_RUN") == self._run or sys.platform != "linux":
+            if variables.get("HEELER_RUN") == self._run or self._strangers:
                 return variables.get("HEELER_RUN") == self._run
             # What is left is an orphan that cleared its environment, or ours: an alert's command, or a jq filter.
             return "HEELER_STATUS" not in variables and "jq_worker" not in " ".join(process.cmdline())
         except (psutil.Error, OSError):
-            return sys.platform == "linux"
+            return not self._strangers

@@ -6,10 +6,12 @@ import re
 import stat
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from heeler import home
+from heeler.judge.memory import Memory
 from heeler.sources import workspace
 
 TRACE_NAME = re.compile(r"heeler-[\w.-]+\.(?:jsonl|summary\.json|html)")
@@ -17,6 +19,8 @@ SCAN_LIMIT = 2.0
 # Where a verdict depends on the comparison, it may take its time.
 THOROUGH = (120.0, 1_000_000)
 QUICK = (2.0, 500)
+SEVERAL = 5
+SEEN_KEPT = 2000
 
 
 class Changes(NamedTuple):
@@ -26,19 +30,24 @@ class Changes(NamedTuple):
 
 
 class Files:
-    def __init__(self, expected: tuple[str, ...], thorough: bool) -> None:
+    """`answers` are files to which an agent's last message is saved."""
+
+    def __init__(self, expected: tuple[str, ...], thorough: bool, answers: list[str]) -> None:
         self._cwd = os.getcwd()
         self._expected = expected
         self._copies: list[os.stat_result] | None = None
         self._effort = THOROUGH if thorough else QUICK
         self._before = workspace.snapshot(self._cwd, *self._effort)
+        self._answers = set(map(os.path.abspath, answers))
+        self._tips = workspace.branch_tips(self._cwd, THOROUGH[0]) if thorough and "" in (self._before or {}) else None
+        self._seen_changing = Memory(SEEN_KEPT)
         self._expected_before = self._expected_now()
         self._listings: dict[str, int] = {}
         self._lately: str | None = None
 
     def changes(self) -> Changes:
         expected = self._expected_now()
-        missing = [name for name in self._expected if not self._matches(name)]
+        missing = [name for name in self._expected if not workspace.matches(self._cwd, name)]
         before = self._before
         after = before is not None and workspace.snapshot(self._cwd, *self._effort, use_git="" in before)
         if before is None or not isinstance(after, dict):
@@ -46,12 +55,23 @@ class Files:
         paths = {path for path in before.keys() | after.keys() if path and before.get(path) != after.get(path)}
         if after.get("") and before.get("") != after[""]:
             paths.update(workspace.committed(self._cwd, before[""], after[""], self._effort[0]))
+        elif self._tips is not None:
+            paths.update(workspace.committed_aside(self._cwd, self._tips, self._effort[0]))
         # git may ignore an expected file, and it may lie elsewhere.
         paths.update(path for path, content in expected.items() if content != self._expected_before.get(path))
         return Changes(sorted(os.path.relpath(path, self._cwd) for path in paths if not self._is_ours(path)), missing)
 
     def changed_since(self, wall: float) -> float | None:
-        """The time of some change after `wall`. Shallow folders come first, in case there is no time for all."""
+        """The time of some change after `wall`."""
+        return next((at for _, at in self._changes_since(wall)), None)
+
+    def others_changed_since(self, wall: float) -> bool:
+        """Whether the work has moved on to several files that were not changing before. A loop keeps to its own."""
+        changed = islice(self._changes_since(wall), SEEN_KEPT)
+        return sum(self._seen_changing.meet(path) for path, _ in changed) >= SEVERAL
+
+    def _changes_since(self, wall: float) -> Iterator[tuple[str, float]]:
+        """Shallow folders come first, in case there is no time for all."""
         deadline = time.monotonic() + SCAN_LIMIT
         folders, root = deque(filter(None, [self._lately, self._cwd])), home.root()
         while folders and time.monotonic() < deadline:
@@ -70,26 +90,20 @@ class Files:
                         folders += [entry.path] if entry.name != ".git" and entry.path != root else []
                     elif (at := entry.stat(follow_symlinks=False).st_ctime) > wall and not self._is_ours(entry.path):
                         self._lately = folder
-                        return at
+                        yield entry.path, at
                 except OSError:
                     continue
             try:
                 if relisted and (at := os.stat(folder).st_ctime) > wall:
-                    return at
+                    yield folder, at
             except OSError:
                 continue
-        return None
-
-    def _matches(self, name: str) -> list[str]:
-        path = os.path.join(self._cwd, name)
-        found = [name] if os.path.exists(path) else glob.glob(name, root_dir=self._cwd)
-        return [os.path.normpath(os.path.join(self._cwd, match)) for match in found]
 
     def _expected_now(self) -> dict[str, str]:
-        return {path: workspace.content(path) for name in self._expected for path in self._matches(name)}
+        return {path: workspace.content(path) for name in self._expected for path in workspace.matches(self._cwd, name)}
 
     def _is_ours(self, path: str) -> bool:
-        if TRACE_NAME.fullmatch(os.path.basename(path)):
+        if TRACE_NAME.fullmatch(os.path.basename(path)) or path in self._answers:
             return True
         try:
             found = os.lstat(path)
@@ -100,11 +114,13 @@ class Files:
 
 
 def _copies_of_output() -> list[os.stat_result]:
-    """The files that our output is sent to: by the shell or, where /proc tells, by a `tee` that reads our pipe."""
+    """The files that our output is sent to: by the shell or, where /proc tells, by a `tee` down our pipeline."""
     copies = _stats([1, 2])
-    pipes = [copy for copy in copies if stat.S_ISFIFO(copy.st_mode)]
-    for stdin in glob.glob("/proc/[0-9]*/fd/0") if pipes else ():
-        if any(os.path.samestat(read, pipe) for read in _stats([stdin]) for pipe in pipes):
+    others = glob.glob("/proc/[0-9]*/fd/0") if any(stat.S_ISFIFO(copy.st_mode) for copy in copies) else []
+    reading = {stdin: read for stdin in others for read in _stats([stdin]) if stat.S_ISFIFO(read.st_mode)}
+    for copy in copies:  # it grows as the pipeline is followed
+        for stdin in [stdin for stdin, read in reading.items() if os.path.samestat(read, copy)]:
+            del reading[stdin]
             copies += _stats(glob.glob(os.path.join(os.path.dirname(stdin), "*")))
     return copies
 

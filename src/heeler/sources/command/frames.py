@@ -3,7 +3,7 @@
 import re
 
 from heeler.judge.memory import Memory
-from heeler.sources.command.repeats import masked
+from heeler.sources.command.masking import masked
 
 SEEN_KEPT = 512
 LOOKED_AT = 16_000
@@ -11,11 +11,9 @@ LOOKED_AT = 16_000
 GOES_UP = re.compile(rb"\x1b\[[\d;]*[AFHf]")
 GOES_BACK = re.compile(rb"[\r\x08]|\x1b(?:\[\d*[DG]|8|\[u)")
 _BREAKS = b"\n|" + GOES_UP.pattern + b"|" + GOES_BACK.pattern
-# Sticks, a few dots, arrows, braille, corner blocks, shapes, dingbats, moons and clock faces.
-_SPINNERS = (
-    r"[|/\\*·•\s\0\u2190-\u21ff\u2596-\u27bf\u2800-\u28ff\U0001f311-\U0001f318\U0001f550-\U0001f567…-]"
-    r"|(?<!\.)\.{1,3}(?!\.)"
-)
+# Sticks, arrows, braille, corner blocks, shapes, dingbats, moons and clock faces. A longer row of them is a bar.
+_GLYPH = r"[|/\\*·•\u2190-\u21ff\u2596-\u27bf\u2800-\u28ff\U0001f311-\U0001f318\U0001f550-\U0001f567…-]"
+_SPINNERS = rf"[\s\0]|(?<!{_GLYPH}){_GLYPH}{{1,2}}(?!{_GLYPH})|(?<!\.)\.{{1,3}}(?!\.)"
 
 
 class Frames:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 from heeler.log.events import Event, Json, event
 from heeler.sources.command import frames
-from heeler.sources.command.repeats import ESCAPES, Repeats
+from heeler.sources.command.masking import ESCAPES
+from heeler.sources.command.repeats import Repeats
 from heeler.sources.command.secrets import Secrets
 
 # The log gets the first lines, the last ones, and between them an allowance that grows by a line a second.
@@ -37,7 +38,7 @@ class _Stream:
 class Meter:
     def __init__(self, exact_repeats: bool, secrets: Secrets) -> None:
         self.lines = 0
-        self._secrets = secrets
+        self._secrets, self._exact = secrets, exact_repeats
         self._lock = threading.Lock()
         self._streams = {name: _Stream(Repeats(exact_repeats)) for name in ("stdout", "stderr")}
         self._began = time.monotonic()
@@ -64,9 +65,18 @@ class Meter:
                 fresh = bool(newline) and self._add_lines(name, whole)
                 added = rest if newline else chunk
                 fresh |= bool(stream.painted.news(rest) if goes_back else ESCAPES.sub(b"", added).strip())
+            if fresh and goes_back and not self._exact:
+                for other in self._streams.values():
+                    if other is not stream or not newline:
+                        other.repeats.reset()  # a warning beside a progress bar that moves is no loop
             stream.unfinished = _shortened(rest, goes_back)
             if fresh:
                 self._fresh_at, self._latest = now, stream
+
+    def forget_repeats(self) -> None:
+        with self._lock:
+            for stream in self._streams.values():
+                stream.repeats.reset()
 
     def take(self, final: bool = False) -> list[Event]:
         """What has come since the last time."""
@@ -131,7 +141,8 @@ class Meter:
             return None
         stretch, sample = max(found)
         span = {"from": round(stretch.began, 3), "to": round(stretch.ended, 3)}
-        return {"count": stretch.times, "period": stretch.period, **span, "text": self._secrets.line(sample).strip()}
+        counts = {"count": stretch.times, "bursts": stretch.bursts, "period": stretch.period}
+        return {**counts, **span, "text": self._secrets.line(sample).strip()}
 
 
 def _shortened(unfinished: bytes, repaints: bool) -> bytes:

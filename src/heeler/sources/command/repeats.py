@@ -1,37 +1,13 @@
 """Measures how often the latest lines of a stream have repeated. The judge decides what that means."""
 
-import re
 from typing import NamedTuple
+
+from heeler.sources.command.masking import MARK, masked
 
 LONGEST_CYCLE = 64
 HISTORY = 4 * LONGEST_CYCLE
-MARK = b"\0"
-
-ESCAPES = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>])")
-# Unlike a tool's output, a line that differs by an id is news: `stored 9f3c2ab` is another record.
-_TIMES = (
-    rb"\d(?<![\w.]\d)(?:\d{3}[-/]\d\d[-/]\d\d(?:T[\d:.,]+| (?=\d\d:))"
-    rb"|(?:\d?:\d\d:\d\d|(?<!:\d)\d?:\d\d)(?:[.,]\d+)?\b"
-    rb"|(?<=1)[6-9]\d{8}(?:\d{3})?(?:\.\d+)?\b"
-    rb"|\d*+(?:\.\d++)?(?:[hm]\d[\dms.]*+| ?(?:[mnu]?s|m|secs?|seconds?|mins?|minutes?))\b)"
-)
-_UPTIME = rb"(?m)^\[ *\d+\.\d+\]"
-_COUNTER_HINTS = (b"ttempt", b"TTEMPT", b"try", b"Try", b"TRY", b"tries", b"onnecting")
-_COUNTERS = (
-    rb"(?i)\b((?:attempts?|(?:re)?tr(?:y|ies)|retrying|reconnecting)(?:[ _](?:no|number|count|left))?[ .:=#(\[\"]{0,6})"
-    rb"\d++|\b\d++(?:st|nd|rd|th)?(?= (?:attempts?|(?:re)?tr(?:y|ies))\b)"
-)
-_NUMBERED_RETRY = rb"(?i)(retrying[ .]*+(?:in|after)\b[^\n\d]{0,30}+)\d++(?= ?(?:/|of ))"
-
-
-def masked(text: bytes) -> bytes:
-    """Without its colours, times and attempt counters. Other numbers stay: they tell of progress."""
-    text = re.sub(_TIMES, MARK, ESCAPES.sub(b"", text) if b"\x1b" in text else text)
-    if text.startswith(b"[") or b"\n[" in text:
-        text = re.sub(_UPTIME, MARK, text)
-    if any(hint in text for hint in _COUNTER_HINTS):
-        text = re.sub(_NUMBERED_RETRY, rb"\1#", re.sub(_COUNTERS, rb"\1#", text))
-    return text
+# Repeats that follow each other this closely are one burst.
+BURST = 0.25
 
 
 class Stretch(NamedTuple):
@@ -39,6 +15,7 @@ class Stretch(NamedTuple):
     period: int
     began: float
     ended: float
+    bursts: int
 
 
 class Repeats:
@@ -49,7 +26,8 @@ class Repeats:
         self._history: list[bytes] = []
         self._walls: list[float] = []
         self._period = self._matched = 0
-        self._began = 0.0
+        self._began = self._last_burst = 0.0
+        self._bursts = 0
         self._known: set[bytes] = set()
         self._longest: Stretch | None = None
         self.sample = b""
@@ -58,10 +36,10 @@ class Repeats:
         """Whether any line says something other than the time, and whether any is new."""
         if not self._exact and len(lines) > HISTORY:
             latest = lines[-LONGEST_CYCLE - 16 :]
-            if len(set(masked(b"\n".join(latest)).split(b"\n"))) > LONGEST_CYCLE:
+            if len(set(masked(b"\n".join(latest), wall).split(b"\n"))) > LONGEST_CYCLE:
                 self.reset()
                 return True, True
-        texts = masked(b"\n".join(lines)).split(b"\n")
+        texts = masked(b"\n".join(lines), None if self._exact else wall).split(b"\n")
         distinct = set(texts)
         says_something = any(MARK not in text or text.strip(b"\0 []()-") for text in distinct)
         is_new = not distinct <= self._known
@@ -102,8 +80,10 @@ class Repeats:
                 self._period = 0
             if self._period and self._matched % self._period == 0:
                 times = 1 + self._matched // self._period
+                if abs(wall - self._last_burst) >= BURST:
+                    self._bursts, self._last_burst = self._bursts + 1, wall
                 if not (self._exact and self._longest and self._longest.times > times):
-                    self._longest, self.sample = Stretch(times, self._period, self._began, wall), line
+                    self._longest, self.sample = Stretch(times, self._period, self._began, wall, self._bursts), line
         del history[:-HISTORY], walls[:-HISTORY]
 
     def _find_period(self) -> None:
@@ -125,6 +105,7 @@ class Repeats:
                 break
             matched += 1
         self._period, self._matched = period, matched
-        self._began = self._walls[-max(matched + period, 1)]
+        self._began = self._last_burst = self._walls[-max(matched + period, 1)]
+        self._bursts = 1
         if not self._exact:
             self._longest = None

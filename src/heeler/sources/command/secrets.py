@@ -4,7 +4,7 @@ import os
 import re
 
 from heeler.log.redact import MARK, preview, redact
-from heeler.sources.command.repeats import ESCAPES
+from heeler.sources.command.masking import ESCAPES
 
 LINE_LENGTH = 300
 _SECRET_NAME = r"(?i)secret|passw|token|credential|(?:_|api)key"

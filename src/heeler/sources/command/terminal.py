@@ -34,12 +34,21 @@ class Terminal:
             pass  # it was hung up
 
 
-def has_keyboard() -> bool:
-    """A job in the background that touched the terminal would be stopped."""
+def is_ours(descriptor: int) -> bool:
+    """Whether it is a terminal that we may touch. A job in the background that did would be stopped."""
     try:
-        return os.isatty(0) and os.tcgetpgrp(0) == os.getpgrp()
+        return os.isatty(descriptor) and os.tcgetpgrp(descriptor) == os.getpgrp()
     except OSError:
-        return os.isatty(0)  # a terminal, though not the one that controls us
+        return descriptor == 0  # a keyboard, though not that of the terminal which controls us
+
+
+def takes_keys(descriptor: int) -> bool:
+    """Whether it no longer echoes, or no longer waits for whole lines."""
+    usual = termios.ECHO | termios.ICANON
+    try:
+        return bool(termios.tcgetattr(descriptor)[3] & usual != usual)
+    except termios.error:
+        return False
 
 
 def become_controlling() -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from heeler.judge import command
 from heeler.judge.decide import reason_to_stop
+from heeler.judge.fold.output import is_loop
 from heeler.judge.verdict import Action, Status, Verdict
 from heeler.log import clock
 from heeler.log.events import Event, event
@@ -49,7 +50,7 @@ class Attempt:
             if reason_to_stop(journal.session, clock.now()):
                 # A stale reading must not end a live command.
                 now = clock.now()
-                current = journal.record(*self._probe(), *self._meter.take())
+                current = journal.record(*self._probe(), *self._output())
                 verdict = reason_to_stop(journal.session, now)
                 if current and verdict and not (self._child.exited.is_set() or signals.was_suspended):
                     return Result(verdict)
@@ -58,7 +59,7 @@ class Attempt:
 
     def conclude(self) -> None:
         """Reads all that the command and its agents left."""
-        self._journal.record(*self._meter.take(final=True))
+        self._journal.record(*self._output(final=True))
         self._agents.search(list)
         self._introduce()
         transcripts = self._journal.judged.progress.transcripts
@@ -77,7 +78,7 @@ class Attempt:
         over_budget = 0 < session.output.max_lines < self._meter.lines
         if now - self._flushed >= min((now - self._began) / 100, limit / 10, 10.0) or over_budget:
             self._flushed = now
-            news += self._meter.take()
+            news += self._output()
             if self._child.typed:
                 self._child.typed = False
                 news.insert(0, event("life", sign="typing"))
@@ -85,6 +86,16 @@ class Attempt:
         if min(quiet, now - self._probed) >= limit / 5 and not lively:
             news += self._probe()
         return news
+
+    def _output(self, final: bool = False) -> list[Event]:
+        """One line for each of many files, such as `converted`, is no loop."""
+        output, batch = self._journal.session.output, self._meter.take(final)
+        for told in batch:
+            by_default = "repeat" in told and output.repeat_limit is None and is_loop(output, told["repeat"])
+            if by_default and self._files.others_changed_since(told["repeat"]["from"]):
+                del told["repeat"]
+                self._meter.forget_repeats()
+        return batch
 
     def _probe(self) -> list[Event]:
         """Looks for life other than output. It costs more, so it is done only in a silence."""
@@ -96,6 +107,9 @@ class Attempt:
             found.append(event("life", sign="agent", ago=_ago(written)))
         elif changed := self._files.changed_since(since):
             found.append(event("life", sign="files", ago=_ago(changed)))
+        # Hooks tell a question from a hang; an agent's terminal is always set for keys.
+        if (keys := self._child.awaits_keys and not session.hooked) != session.output.awaits_keys:
+            found.append(event("life", sign="keys" if keys else "lines"))
         now = time.monotonic()
         if not session.output.attached and now - (self._cpu_measured or 0) >= TICK:
             used = self._child.family.cpu_used()

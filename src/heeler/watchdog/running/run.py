@@ -29,6 +29,7 @@ from heeler.watchdog.running.signals import Signals
 
 FILES_NAMED = 1000
 LEFTOVERS_NAMED = 20
+RETRIED = ("claude-code", "codex")
 
 
 class Run:
@@ -49,7 +50,10 @@ class Run:
         config = replace(config, flags=config.flags | {"kill_stalled": False})
         self.journal = Journal(name, config, self._opening(config), say)
         rules = self.journal.session.rules
-        self._files = Files(rules.expect_file, rules.require_diff)
+        answers = CLIENTS[self._agent.agent].answer_files(self._agent.arguments) if self._agent else []
+        self._files = Files(rules.expect_file, rules.require_diff, answers)
+        if plan.retries and not (self._agent and self._agent.agent in RETRIED):
+            say("--retry does nothing here: the command must be `claude -p` or `codex exec` itself")
 
     def carry_out(self) -> None:
         runs.begin(self.name)
@@ -125,7 +129,7 @@ class Run:
             left = child.end()
             child.drain(give_up=lambda: self.signals.is_overdue or bool(self.journal.session.output.stopped))
             child.restore_terminal()
-            self.signals.attach(None)
+            self.signals.detach(child)
         attempt.conclude()
         self._left += [self._secrets.line(os.fsencode(name)) for name in left]
         self._code, self.left_line_open = child.code, child.left_line_open

@@ -1,0 +1,60 @@
+"""Output without its colours, times and attempt counters."""
+
+import re
+import time
+from functools import partial
+
+MARK = b"\0"
+
+ESCAPES = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>])")
+# Unlike a tool's output, a line that differs by an id is news: `stored 9f3c2ab` is another record.
+_TIMES = (
+    rb"\d(?<![\w.]\d)(?:\d{3}[-/]\d\d[-/]\d\d(?:T[\d:.,]+| (?=\d\d:))|\d{7}T\d{6}(?:\.\d+)?"
+    rb"|(?:\d?:\d\d:\d\d|(?<!:\d)\d?:\d\d)(?:[.,]\d+)?\b"
+    rb"|(?<=1)[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b"
+    rb"|\d*+(?:\.\d++)?(?:[hm]\d[\dms.]*+| ?(?:[mnu]?s|m|secs?|seconds?|mins?|minutes?))\b)"
+)
+_UPTIME = rb"(?m)^\[ *\d+\.\d+\]"
+_COUNTER_HINTS = (b"ttempt", b"TTEMPT", b"try", b"Try", b"TRY", b"tries", b"onnecting")
+_COUNTERS = (
+    rb"(?i)\b((?:attempts?|(?:re)?tr(?:y|ies)|retrying|reconnecting)(?:[ _(](?:no|number|count|left|total))?"
+    rb"[ .:=#(\[\"]{0,6})\d++|\b\d++(?:st|nd|rd|th)?(?= (?:attempts?|(?:re)?tr(?:y|ies))\b)"
+)
+_NUMBERED_RETRY = rb"(?i)(retrying[ .]*+(?:in|after)\b[^\n\d]{0,30}+)\d++(?= ?(?:/|of ))"
+_LEADING_COUNTER = rb"(?im)^(\W{0,2})\d++(?=/\d+\W[^\n]{0,200}\bretrying\W*$)"
+# What may stand before the time of a log's line: a level, a field's name, the date.
+_BEFORE_A_STAMP = rb"\W*(?:[A-Z]+\d*\W+|@?(?:time|ts|timestamp)\W+)?(?:[\d/-]{8,10} |(?:\w{3},? ){1,2} ?\d\d? )?"
+CLOCKS_DIFFER_BY = 120
+
+
+def masked(text: bytes, now: float | None = None) -> bytes:
+    """Other numbers stay: they tell of progress. Given `now`, so do times that may be data, as in `fetched DATE`."""
+    text = ESCAPES.sub(b"", text) if b"\x1b" in text else text
+    text = re.sub(_TIMES, MARK if now is None else partial(_unless_data, now), text)
+    if text.startswith(b"[") or b"\n[" in text:
+        text = re.sub(_UPTIME, MARK, text)
+    if any(hint in text for hint in _COUNTER_HINTS):
+        text = re.sub(_NUMBERED_RETRY, rb"\1#", re.sub(_COUNTERS, rb"\1#", text))
+        text = re.sub(_LEADING_COUNTER, rb"\1#", text)
+    return text
+
+
+def _unless_data(now: float, found: re.Match[bytes]) -> bytes:
+    token, before = found[0], found.string[max(0, found.start() - 50) : found.start()].rpartition(b"\n")[2]
+    if re.search(rb"[hms]", token):
+        return token if re.fullmatch(rb"[\d.]+ ?m", token) else MARK  # as likely metres or millions
+    return MARK if re.fullmatch(_BEFORE_A_STAMP, before) or _is_the_present(token, now) else token
+
+
+def _is_the_present(token: bytes, now: float) -> bool:
+    """An epoch, a date or a time of day, here or in UTC."""
+    digits = re.sub(rb"\D", b"", token).decode()
+    if re.match(rb"\d{10}", token):
+        return abs(int(digits[:10]) - now) <= CLOCKS_DIFFER_BY
+    present = (time.localtime(now), time.gmtime(now))
+    if re.match(rb"\d{4}", token):
+        return any(digits.startswith(time.strftime("%Y%m%d", today)) for today in present)
+    hour, minute = (int(part[:2]) for part in token.split(b":")[:2])
+    # Modulo twelve hours, for clocks with AM and PM.
+    apart = [(hour * 60 + minute - at.tm_hour * 60 - at.tm_min) % 720 * 60 for at in present]
+    return any(min(seconds, 43_200 - seconds) <= CLOCKS_DIFFER_BY for seconds in apart)
