@@ -93,3 +93,14 @@ def test_dialog_before_start_up_moves_into_the_session(machine, model, codex):
     eventually(lambda: [log.name.startswith("tmux-") for log in machine.logs()] == [False])
     row = machine.wait_for("COMPLETE", pane=panes.pane)
     assert [incident["status"] for incident in row["incidents"]] == ["BLOCKED"]
+
+
+def test_headless_claude_code_lives_by_its_transcript(machine, model):
+    machine.configure("stall_threshold = 12\ntool_timeout = 12")
+    claude = Claude(machine, model)
+    model.main = [*(Shell(f"sleep 2; echo {number}") for number in range(9)), Hang()]
+    panes = Panes(machine)
+    watcher = Watcher(panes)
+    panes.open(claude.headless())
+    watcher.wait_for("STALL")
+    assert model.hanging.is_set()

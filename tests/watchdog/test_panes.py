@@ -6,6 +6,10 @@ import signal
 
 import pytest
 
+from heeler.clients.screens import preset
+from heeler.clients.screens.regions import View
+from heeler.sources.foreground import Job
+from heeler.watchdog.panes import choosing
 from tests.support.machine import eventually
 from tests.support.panes import Panes, Watcher
 from tests.support.screens import RECORDED, SCREENS
@@ -211,3 +215,24 @@ def test_config_is_followed_while_it_runs(machine, panes):
     sent = paged(machine, "away_after = 0")
     panes.open(["bash", "-c", ASKS])
     eventually(lambda: "Apply 3 migrations?" in sent())
+
+
+def test_word_in_a_prompt_is_no_subcommand():
+    presets, screen = preset.load(), View("an answer")
+    for words, name in ((["codex", "please review the diff"], "codex"), (["codex", "review"], "plain")):
+        assert choosing.choose(presets, None, Job(1, {1: words}), screen, False).name == name
+
+
+def test_error_on_a_cleared_screen_is_seen(machine, panes):
+    watcher = Watcher(panes)
+    panes.type(f"clear; sh -c '{UNTIL_GO}; echo Error: migration failed'")
+    watcher.wait_for("OK")
+    (machine.project / "go").touch()
+    assert "migration failed" in watcher.wait_for("FAILED")["reason"]
+
+
+def test_watchers_threshold_holds_for_other_commands_too(machine, panes):
+    watcher = Watcher(panes, "--stall-threshold", "1")
+    panes.open("sleep 999")
+    watcher.wait_for("STALL")
+    assert machine.row("status")["status"] == "STALL"

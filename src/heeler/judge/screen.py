@@ -29,7 +29,7 @@ class Screen:
     def running(self) -> str:
         if not self.decides:
             return ""
-        return "a tool" if self.shown.get("state") == "running" else str(self.shown.get("command", ""))
+        return str(self.shown.get("command", "a tool" if self.shown.get("state") == "running" else ""))
 
     def whereabouts(self) -> list[str]:
         return [f"Pane: {self.shown['pane']} ({self.shown.get('place', '?')})"] if self.shown else []

@@ -43,6 +43,7 @@ class Preset:
     dialog_top: Pattern | None = None
     chrome: tuple[Pattern, ...] = ()
     noise: tuple[Pattern, ...] = ()
+    trailer: tuple[Pattern, ...] = ()
     ignore: tuple[Pattern, ...] = ()
 
 
@@ -65,6 +66,7 @@ def load() -> dict[str, Preset]:
             # A server may ask a question too.
             rules=tuple(sorted(preset.rules + fallbacks, key=lambda rule: rule.state == "serving")),
             noise=preset.noise + general.noise,
+            trailer=preset.trailer + general.trailer,
             chrome=preset.chrome + general.chrome,
             # With no input box to go by, whatever runs is at work.
             otherwise=preset.otherwise or ("" if preset.input else "working"),
@@ -99,7 +101,7 @@ def _value(key: str, value: object, base: Preset) -> Any:
         return _one_of(key, value, STATES)
     if key in ("programs", "viewers"):
         return (*getattr(base, key), *map(str, _list(value)))
-    if key in ("chrome", "noise", "ignore"):
+    if key in ("chrome", "noise", "trailer", "ignore"):
         return (*getattr(base, key), *(_pattern(key, text) for text in _list(value)))
     return _pattern(key, value)
 

@@ -37,7 +37,8 @@ def read_ending(preset: Preset, view: View, rows: int, prompt: bool) -> Reading:
     shown = [number for number, line in enumerate(lines) if line and not line.startswith("Pane is dead")]
     shown = [number for number in (shown[:-1] if prompt else shown) if number >= len(lines) - rows]
     lines = lines[: shown[-1] + 1] if shown else []
-    return _first_match(preset, view, lines, {"body": shown, "ending": shown[-regions.ENDING_LINES :]}, "")
+    telling = [number for number in shown if not any(pattern.search(lines[number]) for pattern in preset.trailer)]
+    return _first_match(preset, view, lines, {"body": shown, "ending": telling[-regions.ENDING_LINES :]}, "")
 
 
 def recognises(preset: Preset, view: View) -> bool:

@@ -96,6 +96,14 @@ class Agents:
         return path
 
 
+def transcript_among(pids: list[int]) -> str | None:
+    """That of the first agent among these processes."""
+    for client in CLIENTS.values():
+        for conversation in client.conversations(lambda: pids):
+            return client.transcript_of(conversation.id)
+    return None
+
+
 def _modified(path: str) -> float:
     try:
         return os.path.getmtime(path)

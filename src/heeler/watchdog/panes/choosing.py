@@ -1,6 +1,7 @@
 """Which preset reads a pane, if any."""
 
 import shlex
+from itertools import product
 
 from heeler.clients.screens import reading
 from heeler.clients.screens.preset import Preset
@@ -19,7 +20,7 @@ def choose(presets: dict[str, Preset], forced: Preset | None, job: Job, view: Vi
         if words[0] in plain.viewers:
             return f"{words[0]} is open"
         for preset in presets.values():
-            if words[0] in preset.programs and not (preset.headless and preset.headless.search(" ".join(words))):
+            if words[0] in preset.programs and not _is_headless(preset, words):
                 return forced or preset
     if forced:
         return forced
@@ -29,6 +30,16 @@ def choose(presets: dict[str, Preset], forced: Preset | None, job: Job, view: Vi
         return f"{job.leader[0]} is not watched"
     # A full-screen program is there for a person to use.
     return f"{job.leader[0]} is open" if alternate else plain
+
+
+def has_headless_agent(presets: dict[str, Preset], job: Job) -> bool:
+    pairs = product(presets.values(), job.commands.values())
+    return any(words[0] in preset.programs and _is_headless(preset, words) for preset, words in pairs)
+
+
+def _is_headless(preset: Preset, words: list[str]) -> bool:
+    """A word inside a prompt, such as "review", is no subcommand."""
+    return bool(preset.headless and preset.headless.search(" ".join("_".join(word.split()) for word in words)))
 
 
 def command_of(job: Job) -> list[str]:

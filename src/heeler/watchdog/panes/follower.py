@@ -38,6 +38,8 @@ class Setup:
     once: bool
     progress_every: float = 0.0
     away_after: float = 0.0
+    # Our flags, for the logs, so that other processes judge these sessions as we do.
+    settings: Json | None = None
     watcher: Json | None = field(default_factory=lambda: processes.identify(os.getpid()))
 
 
@@ -53,6 +55,7 @@ class Follower:
         self._over = False
         self._typed = self._told_typed = 0
         self._prompt_row: int | None = None
+        self._prompt = ""
         self._asked_inline = ""
 
     @property
@@ -82,6 +85,7 @@ class Follower:
             self.finish(closed=False)
         if isinstance(chosen, str):
             self.rest, self._prompt_row, self._over = chosen, shot.history + shot.cursor_y, pane.dead
+            self._prompt = view.lines()[-1].partition(" ")[0]
             if self.stay:
                 self.stay.see(reading.Reading("idle", text=chosen), 0, time.monotonic(), False)
             return
@@ -92,7 +96,11 @@ class Follower:
         stay.pid = next((pid for pid, words in job.commands.items() if words[0] in chosen.programs), None)
         stay.command = preview(" ".join(choosing.command_of(job)), 80)
         if not pane.dead:
-            stay.see(reading.read(chosen, view), shot.history + shot.cursor_y, time.monotonic(), setup.once)
+            shown = reading.read(chosen, view)
+            stay.headless = list(job.commands) if choosing.has_headless_agent(setup.presets, job) else []
+            if stay.headless and shown.state == "working":
+                shown = replace(shown, state="running")  # its screen does not tell a long tool from the model
+            stay.see(shown, shot.history + shot.cursor_y, time.monotonic(), setup.once)
         if setup.once:
             stay.changed = min(stay.changed, time.monotonic() - (time.time() - pane.activity - 1))
 
@@ -117,6 +125,7 @@ class Follower:
                 self.finish(closed=False)
                 self._over = True
         elif stay.log or self._is_worth_a_session(stay, now):
+            stay.look_behind_the_screen(now)
             opening = self._opening(stay)
             news = stay.news(self._frame(), now, self._setup.progress_every)
             self._setup.write(stay.log, opening + self._typing(stay, bool(news)) + news)
@@ -132,6 +141,8 @@ class Follower:
         grown = self.shot.history + self.shot.cursor_y - self._prompt_row if self._prompt_row is not None else 0
         at_prompt = not closed and not self.pane.dead
         view = View(self.shot.text, width=self.pane.width)
+        if not any(line.startswith(self._prompt) for line in view.lines()[: -1 if at_prompt else None]):
+            grown = 0  # the screen was cleared, so all on it is the command's
         left = reading.read_ending(stay.preset, view, grown if grown > 0 else self.pane.height + 1, at_prompt)
         by_person = time.time() - max(self._typed, typed_anywhere) < JUST_NOW
         last = ending.outcome(stay, left, None if closed else self.pane, by_person)
@@ -169,7 +180,11 @@ class Follower:
         # Only an agent's: `kill_stalled` must not end a quiet migration.
         process = processes.identify(stay.pid) if stay.pid and stay.is_agent else None
         about = {"agent": _agent(stay.preset), "cwd": self.shot.cwd, "host": os.uname().nodename, "pane": self.pane.id}
-        return [event("start", session=stay.session, interactive=True, process=process, **about)]
+        return [
+            event(
+                "start", session=stay.session, interactive=True, process=process, settings=self._setup.settings, **about
+            )
+        ]
 
     def _typing(self, stay: Stay, with_news: bool) -> list[Event]:
         """Only where it may hold an alert back."""

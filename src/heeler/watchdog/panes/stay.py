@@ -1,5 +1,6 @@
 """One program's stay in a pane. It turns readings into as few events as the judge needs."""
 
+import os
 import time
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -10,10 +11,12 @@ from heeler.judge.screen import AT_WORK
 from heeler.log import events
 from heeler.log.events import Event, Json, event
 from heeler.log.fingerprint import mask
+from heeler.sources.command import agents
 
 # A screen is caught half drawn now and then, so a new state must show twice, this far apart.
 SETTLE = 0.3
 FINGERPRINTS_KEPT = 64
+LOOK_BEHIND_EVERY = 2.0
 RESTS = {"serving": "a server or watcher that waits for work", "unknown": "its screen matches no rule of its preset"}
 
 
@@ -32,6 +35,10 @@ class Stay:
     joined: bool = False
     had_input: bool = False
     pid: int | None = None
+    # The processes of a job with a headless agent in it, and that agent's transcript with its size.
+    headless: list[int] = field(default_factory=list)
+    transcript: tuple[str, int] | None = None
+    looked_behind: float = 0.0
 
     reading: Reading = field(default_factory=lambda: Reading(""))
     unsettled: tuple[str, float] | None = None
@@ -69,6 +76,18 @@ class Stay:
             self.changed = now
         self.reading, self.unsettled = reading, None
         self.done_at = fingerprint if reading.state == "done" else self.done_at
+
+    def look_behind_the_screen(self, now: float) -> None:
+        """`claude -p` prints nothing until it ends, but its transcript grows."""
+        if not self.headless or self.joined or now - self.looked_behind < LOOK_BEHIND_EVERY:
+            return
+        self.looked_behind = now
+        path = self.transcript[0] if self.transcript else agents.transcript_among(self.headless)
+        try:
+            if path and self.transcript != (grown := (path, os.path.getsize(path))):
+                self.transcript, self.changed = grown, now
+        except OSError:
+            self.transcript = None
 
     def news(self, frame: Json, now: float, every: float) -> list[Event]:
         """A new state at once; mere progress only as often as it takes to keep a stall off."""

@@ -43,7 +43,8 @@ class Watch:
         self._written: set[str] = set()
 
     def configure(self, config: Config) -> None:
-        # A watchdog beside us goes by the file, whatever our flags say.
+        self._setup.settings = {"variables": config.flags} if config.flags else None
+        # A session from before we came goes by the file, whatever our flags say.
         threshold = min(config.settings.stall_after, Config(config.file).settings.stall_after, DEFAULT_STALL)
         self._setup.progress_every, self._setup.away_after = threshold / 3, config.settings.away_after
 
