@@ -6,9 +6,10 @@ import zlib
 from collections.abc import Callable
 
 import brotli
+from pydantic_core import from_json
 
 from heeler.clients.wire.parts import Dialect, Reply
-from heeler.log.events import as_object, as_text
+from heeler.log.events import Json, as_object, as_text
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -33,6 +34,14 @@ def unpacker(encoding: str) -> Callable[[bytes], bytes]:
         return unpacked
 
     return take
+
+
+def parse(content: bytes) -> Json:
+    """Requests are large, and other sessions' calls wait while one is parsed."""
+    try:
+        return as_object(from_json(content, cache_strings="keys"))
+    except ValueError:
+        return as_object(json.loads(content))  # half the speed, but it takes a lone surrogate
 
 
 class ReplyReader:

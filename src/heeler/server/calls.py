@@ -1,6 +1,5 @@
 """A model call and the session that it belongs to. Its body is parsed only when someone needs it."""
 
-import json
 import zlib
 from collections import OrderedDict
 from collections.abc import Mapping
@@ -11,7 +10,7 @@ from heeler import home
 from heeler.clients.wire import callers
 from heeler.clients.wire.parts import Ask, Dialect
 from heeler.judge.session import Session
-from heeler.log.events import Json, as_object
+from heeler.log.events import Json
 from heeler.log.fingerprint import digest
 from heeler.server import bodies
 from heeler.server.routes import Route
@@ -78,7 +77,7 @@ class ModelCall:
 
     def _read(self) -> tuple[Json, Ask]:
         content = bodies.unpacker(self._encoding)(self._body)
-        body = as_object(json.loads(content))
+        body = bodies.parse(content)
         return body, replace(self.dialect.read_request(body), checksum=zlib.crc32(content))
 
     def _session_in_body(self, chains: Chains) -> str:

@@ -49,7 +49,7 @@ def _on_the_clock(told: Event, last: Moment | None) -> Event:
     """Puts a transcript's time on the clock that stops in sleep. In doubt it is later, which raises no alarm."""
     wall, now = parse_time(told.get("timestamp")), clock.now()
     if wall is None or now.clock is None:
-        return told
+        return clock.stamped([told], "transcript")[0]
     if last and last.clock is not None and last.boot == now.boot and wall >= last.wall:
         ticks = last.clock + wall - last.wall
     else:

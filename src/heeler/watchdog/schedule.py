@@ -64,7 +64,8 @@ class Schedule:
             progress.save(judged.progress)
             return
         saved_offset, saved, due = (before.saved_offset, before.saved, before.due) if before else (-1, now, 0.0)
-        self._watched[log] = Watched(judged, now, now + _time_to_deadline(judged), owes_more, saved_offset, saved, due)
+        wait = min(_time_to_deadline(judged), FULL_STEP_EVERY * self._crowding)
+        self._watched[log] = Watched(judged, now, now + wait, owes_more, saved_offset, saved, due)
         self._plan(log, now)
 
     def drop(self, log: str) -> None:
@@ -87,9 +88,12 @@ class Schedule:
             if os.path.exists(watched.judged.log):
                 self._save(watched)
 
+    @property
+    def _crowding(self) -> float:
+        return max(1.0, len(self._watched) / CROWD)
+
     def _plan(self, log: str, now: float) -> None:
-        watched = self._watched[log]
-        crowding = max(1.0, len(self._watched) / CROWD)
+        watched, crowding = self._watched[log], self._crowding
         if now - watched.saved >= SAVE_AFTER * crowding:
             self._save(watched)
         quiet = _quiet(watched.judged) + now - watched.stepped
@@ -143,7 +147,7 @@ def _time_to_deadline(judged: Judged) -> float:
     if judged.verdict.rule == "limit" and "resets" in session.closing:
         # On the wall clock, which goes on while the machine sleeps.
         waits.append(min(30.0, max(0.1, session.closing["resets"] - time.time())))
-    return min([FULL_STEP_EVERY, *waits])
+    return min(waits, default=math.inf)
 
 
 def _quiet(judged: Judged) -> float:

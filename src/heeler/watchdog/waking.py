@@ -3,6 +3,7 @@
 import os
 import queue
 import threading
+import time
 from types import TracebackType
 
 import watchfiles
@@ -11,11 +12,16 @@ from heeler import home
 from heeler.watchdog import catalog
 
 CATCH_UP = 60.0
+# watchfiles looks at its queue every so many milliseconds, which is most of what an idle watchdog costs.
+LIVELY_STEP = 20
+DROWSY_STEP = 80
+DROWSY_AFTER = 60.0
 
 
 class Waking:
     def __init__(self) -> None:
         self._changed: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._last_change = time.monotonic()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
 
@@ -39,33 +45,35 @@ class Waking:
         return changed
 
     def _watch(self) -> None:
-        folder = home.path("sessions")
         while not self._stop.is_set():
             try:
-                watched, caught_up = os.stat(folder), False
-                for changes in watchfiles.watch(
-                    folder,
-                    watch_filter=None,
-                    debounce=40,
-                    step=20,
-                    stop_event=self._stop,
-                    recursive=False,
-                    yield_on_timeout=True,
-                    rust_timeout=1000,
-                    raise_interrupt=False,
-                ):
-                    if not caught_up:  # with what was written before the watch took hold
-                        caught_up = True
-                        for log in catalog.logs(CATCH_UP):
-                            self._changed.put(log)
-                    for _, path in changes:
-                        if path.endswith(".jsonl"):
-                            self._changed.put(os.path.join(folder, os.path.basename(path)))
-                    # A folder that was deleted and made again is not watched any more.
-                    if (
-                        any(not path.endswith(".jsonl") for _, path in changes)
-                        or os.stat(folder).st_ino != watched.st_ino
-                    ):
-                        break
+                self._watch_at_one_pace(home.path("sessions"))
             except (OSError, RuntimeError):
                 self._stop.wait(1)
+
+    def _watch_at_one_pace(self, folder: str) -> None:
+        watched, step, caught_up = os.stat(folder), self._step(), False
+        for changes in watchfiles.watch(
+            folder,
+            watch_filter=None,
+            debounce=40,
+            step=step,
+            stop_event=self._stop,
+            recursive=False,
+            yield_on_timeout=True,
+            rust_timeout=1000,
+            raise_interrupt=False,
+        ):
+            logs = [os.path.join(folder, os.path.basename(path)) for _, path in changes if path.endswith(".jsonl")]
+            # The first time, also what was written before the watch took hold.
+            for log in logs if caught_up else logs + catalog.logs(CATCH_UP):
+                self._changed.put(log)
+            caught_up = True
+            if changes:
+                self._last_change = time.monotonic()
+            # A folder that was deleted and made again is not watched any more.
+            if len(logs) < len(changes) or os.stat(folder).st_ino != watched.st_ino or step != self._step():
+                return
+
+    def _step(self) -> int:
+        return DROWSY_STEP if time.monotonic() - self._last_change > DROWSY_AFTER else LIVELY_STEP
