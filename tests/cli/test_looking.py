@@ -190,3 +190,8 @@ def test_closed_pipe_is_no_verdict(machine):
     watchdog.stdout.close()
     machine.emit(*repeated(5))
     assert (watchdog.wait(60), watchdog.stderr.read()) == (141, "")
+
+
+def test_replay_names_an_unknown_kind_once(machine):
+    (machine.project / "run.jsonl").write_text(as_lines(*LOOPING, {"kind": "cal"}, {"kind": "cal"}))
+    assert machine.heeler("replay", "run.jsonl").stderr.count("unknown kind 'cal'") == 1

@@ -36,6 +36,7 @@ def test_counts(text, count):
         ("repeat_threshold = 1", "from 2 to 1000"),
         ('max_tokens = "1,5M"', "a whole number"),
         ("[weights]\ncycles = 1", "did you mean cycle?"),
+        ('[[alert]]\nurl = "://x"', "must be an apprise URL"),
         ('[[alert]]\ncommand = "mail me"', "list of arguments"),
         ('[[alert]]\nurl = "json://x"\nseverty = "info"', "did you mean severity?"),
     ],

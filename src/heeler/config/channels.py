@@ -58,7 +58,7 @@ def _channel(table: dict[str, object], place: int) -> Channel:
         raise fault('command must be a list of arguments, such as ["notify-send", "heeler"]')
     if bool(url) == bool(command):
         raise fault("give either a url or a command")
-    if not isinstance(url, str) or (url and "://" not in url):
+    if not isinstance(url, str) or (url and not ("://" in url and _scheme(url))):
         raise fault("url must be an apprise URL, such as ntfys://ntfy.sh/my-topic")
     level = str(table.get("severity", "warning")).strip().upper()
     if level not in Severity.__members__:

@@ -10,6 +10,7 @@ from heeler.config.layers import Config
 from heeler.errors import HeelerError
 from heeler.judge.decide import decide, trouble
 from heeler.judge.fold import HANDLERS, MALFORMED, fold, retune
+from heeler.judge.memory import Memory
 from heeler.judge.session import Session
 from heeler.log import clock
 from heeler.log.events import Event, Json, well_formed_start
@@ -21,6 +22,8 @@ from heeler.sources.transcripts import Transcripts
 from heeler.watchdog.ignoring import Ignoring
 from heeler.watchdog.judged import Judged
 from heeler.watchdog.progress import Progress
+
+UNKNOWN_KEPT = 100
 
 
 @dataclass(slots=True)
@@ -79,11 +82,13 @@ class Replayer:
                         yield name, prices.priced(fresh, self.settings.prices)
 
     def _plain(self, path: str, name: str, records: Iterator[tuple[int, Json]]) -> Iterator[tuple[str, Event]]:
-        stream = PlainStream(name, live=False)
+        stream, unknown = PlainStream(name, live=False), Memory(UNKNOWN_KEPT)
         for number, record in records:
             try:
                 if happened := stream.take(record):
                     yield stream.session, prices.priced(happened, self.settings.prices)
+                elif unknown.meet(record["kind"]):
+                    self._complain(f"{path}, line {number}: unknown kind {record['kind'][:40]!r}; all such are skipped")
             except HeelerError as fault:
                 self._complain(f"{path}, line {number}: {fault}; skipped")
 
