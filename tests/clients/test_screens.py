@@ -81,6 +81,11 @@ def test_prose_that_quotes_a_screen_is_prose(prose):
     assert read("claude-code", claude(prose)).state == "done"
 
 
+def test_open_lines_that_ask_nothing():
+    assert read("plain", "Listening on :3000, press Enter to stop", inline=True).state == "serving"
+    assert read("plain", "Building target [release]: ", inline=True).state == "working"
+
+
 def test_menu_is_quoted_with_its_choices():
     assert read("plain", "1) keep\n2) drop\n#? ").text == "#? · 1) keep · 2) drop"
 
@@ -115,7 +120,6 @@ def test_dialog_of_an_unknown_release_falls_to_the_general_rules(name):
         "Press Enter when ready...",
         "Enter file in which to save the key (/home/dev/.ssh/id_ed25519): ",
         "Type yes to continue: ",
-        "Project directory [app]: ",
         "replace a.txt? [y]es, [n]o, [A]ll, [N]one, [r]ename: ",
         "rm: remove regular file 'a.txt'? ",
         "1) keep\n2) drop\n#? ",

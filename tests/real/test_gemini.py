@@ -153,3 +153,10 @@ def test_run_lets_it_sit_at_its_prompt_with_no_hooks(machine, model):
     terminal = Terminal(machine, wrapped("--stall-timeout 1", gemini.interactive()))
     terminal.wait_for("All over.")
     assert machine.row("replay", machine.logs()[0], "--now", time.time() + 3600)["status"] == "OK"
+
+
+def test_run_stops_a_headless_hang_at_a_terminal(machine, model):
+    gemini = Gemini(machine, model)
+    model.main = [Hang()]
+    Terminal(machine, wrapped("--stall-timeout 15", gemini.headless()))
+    assert eventually(lambda: machine.events("stopped"))[0]["status"] == "STALL"

@@ -210,3 +210,10 @@ def test_ctrl_c_ends_a_shells_loop(machine, redirection):
     terminal.press("echo back with $?", "Enter")
     terminal.wait_for("back with 130")
     assert summary_of(machine)["reason"] == "interrupted by SIGINT"
+
+
+def test_pager_down_the_pipe_does_not_make_a_hang_a_question(machine):
+    line = shlex.join(map(str, wrapped("--stall-timeout 2", "echo working; sleep 999")))
+    pager = shlex.join(python("import tty; tty.setcbreak(open('/dev/tty')); sys.stdin.read()"))
+    Terminal(machine, ["sh", "-c", f"{line} | {pager}"])
+    assert eventually(lambda: machine.events("stopped"))[0]["status"] == "STALL"

@@ -19,9 +19,9 @@ def user(content):
     return {"role": "user", "content": content}
 
 
-def calling(command, tool="bash"):
+def calling(command, tool="bash", call=None):
     function = {"name": tool, "arguments": json.dumps({"command": command})}
-    return {"role": "assistant", "tool_calls": [{"id": f"call_{next(_ids):024}", "function": function}]}
+    return {"role": "assistant", "tool_calls": [{"id": call or f"call_{next(_ids):024}", "function": function}]}
 
 
 def ask(raw, session, message, **body):
@@ -63,6 +63,32 @@ def test_older_function_calls_are_read(raw, is_loop):
         passed.append(ask(raw, f"functions {is_loop}", message, messages=history, functions=[{"name": "cat"}]))
         history += [message, {"role": "function", "name": "cat", "content": function["arguments"]}]
     assert passed == [True] * 5 + [not is_loop] * 3
+
+
+def test_tasks_that_begin_with_one_template_are_each_a_fresh_start(raw):
+    for number in range(8):
+        task, message = user(f"{VERDICT * 3} Ticket {number}"), calling("ls")
+        result = {"role": "tool", "tool_call_id": message["tool_calls"][0]["id"], "content": "a b"}
+        assert ask(raw, "template", message, messages=[task], tools=TOOLS)
+        assert ask(raw, "template", {"content": "Filed."}, messages=[task, message, result], tools=TOOLS)
+
+
+@pytest.mark.parametrize("form", ["functions.bash:{}", "the-same-in-every-conversation-{}x"])
+def test_conversations_whose_calls_have_the_same_ids_stay_apart(raw, form):
+    histories = [[user(f"Task {number} with {form}")] for number in range(8)]
+    for place, command in enumerate(("git status", "ls", "pwd")):
+        for history in histories:
+            message = calling(command, call=form.format(place))
+            assert ask(raw, None, message, messages=history, tools=TOOLS)
+            history += [message, {"role": "tool", "tool_call_id": form.format(place), "content": "ok"}]
+
+
+@pytest.mark.parametrize("is_loop", [True, False])
+def test_forced_calls_repeat_only_with_their_request(raw, is_loop):
+    forced = {"tools": TOOLS, "tool_choice": {"function": {"name": "bash"}}}
+    asked = ([user("Build" if is_loop else f"Build {number}")] for number in range(7))
+    passed = [ask(raw, f"forced {is_loop}", calling("make"), messages=messages, **forced) for messages in asked]
+    assert passed == [True] * 5 + [not is_loop] * 2
 
 
 def test_agent_whose_system_prompt_changes_is_one_session(raw):

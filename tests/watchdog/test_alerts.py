@@ -91,6 +91,14 @@ def test_storm_becomes_one_digest(machine, webhook):
     assert all(f"(s{number})" in digest["message"] for number in range(30))
 
 
+def test_good_news_that_cannot_be_sent_holds_up_no_alarm(machine):
+    machine.configure("""[[alert]]\ncommand = ["sh", "-c", '[ "$HEELER_SEVERITY" != info ] && cat >paged']""")
+    machine.emit(PROMPT, stop(), END, session="done")
+    machine.emit(*LOOPING)
+    machine.heeler("check", code=1)
+    assert "LOOP" in (machine.project / "paged").read_text()
+
+
 def test_much_good_news_holds_up_no_alarm(machine, webhook):
     machine.emit(*(event | {"session": f"s{number}"} for number in range(10) for event in (PROMPT, stop(), END)))
     machine.heeler("check")

@@ -58,3 +58,12 @@ def test_age_catches_up_with_a_clock_that_has_leapt(machine, monkeypatch):
         monkeypatch.setattr("time.time", lambda hour=hour: now + 400 * 86_400 + hour * 3601)
         removed.append(len(pruning.prune(Settings())))
     assert (sum(removed[:29]), sum(removed)) == (0, 1)
+
+
+def test_clock_that_was_set_back_for_a_while_does_not_stop_the_pruning(machine, monkeypatch):
+    machine.emit(START, PROMPT, stop(), END)
+    monkeypatch.setenv("HEELER_HOME", str(machine.state))
+    now = time.time()
+    for days, removed in ((0, 0), (-9000, 0), (2, 1)):
+        monkeypatch.setattr("time.time", lambda days=days: now + days * 86_400)
+        assert len(pruning.prune(Settings(keep_for=86_400))) == removed

@@ -10,7 +10,7 @@ class Wire:
     request: str = ""
     repeated: bool = False
     refused: bool = False
-    # The previews of the last prompt, and of the last reply with no call in it.
+    # The fingerprint of the last prompt, and the preview of the last reply that asked for nothing to be run.
     prompt: str = ""
     reply: str | None = None
     # Whether the last error is of a kind after which clients give up.

@@ -27,7 +27,8 @@ class Chains:
         self._sessions: OrderedDict[str, str] = OrderedDict()
 
     def link(self, response: str, session: str) -> None:
-        self._sessions[response] = session
+        # An id that two conversations were given names neither.
+        self._sessions[response] = session if self._sessions.get(response, session) == session else ""
         if len(self._sessions) > CHAINS_KEPT:
             self._sessions.popitem(last=False)
 

@@ -36,7 +36,8 @@ def request_events(caller: Caller, ask: Ask, session: Session, now: float) -> li
         # Some agents give a tool's output as the user's next message.
         found += [_unless_used(events.result(step.id, ask.text), session) for step in unanswered]
     elif is_spoken:
-        found.append(events.prompt(ask.text, machine=not _is_typed(ask, session, now)))
+        said = digest(ask.text + ask.attached)
+        found.append(events.prompt(ask.text, machine=not _is_typed(ask, said, session, now)) | {"fingerprint": said})
     found.append(event("request", fingerprint=fingerprint))
     return _of(caller, found + _results(caller, ask, session))
 
@@ -59,11 +60,11 @@ def _of(caller: Caller, found: list[Event]) -> list[Event]:
     return [happened | {"actor": caller.actor} for happened in found] if caller.actor else found
 
 
-def _is_typed(ask: Ask, session: Session, now: float) -> bool:
+def _is_typed(ask: Ask, said: str, session: Session, now: float) -> bool:
     """A person's prompt forgives a loop. An agent with no tools feeds its errors back as prompts; any may nag."""
     if session.active is None or now - session.active.wall > NEW_SITTING:
         return True
-    return ask.has_tools and preview(ask.text) != session.wire.prompt and not ask.text.lstrip().startswith(WAKE_UPS)
+    return ask.has_tools and said != session.wire.prompt and not ask.text.lstrip().startswith(WAKE_UPS)
 
 
 def _results(caller: Caller, ask: Ask, session: Session) -> list[Event]:
@@ -98,7 +99,9 @@ def _work(ask: Ask, reply: Reply, session: Session) -> list[Event]:
     if reply.abandoned:
         return [event("interrupt", inferred=True)]
     if reply.calls and (ask.forces_tool or all(call.tool in FINAL_ANSWERS for call in reply.calls.values())):
-        return [events.stop("")]  # no result need follow; if one does, its request brings the call
+        # No result need follow; if one does, its request brings the call.
+        named = next(iter(reply.calls.values())).tool
+        return [events.stop("")] if ask.results else [_separate_reply(ask, named), events.stop("")]
     if reply.calls:
         return [_call(call, session) for call in reply.calls.values()]
     text = "".join(reply.texts)
@@ -110,13 +113,17 @@ def _work(ask: Ask, reply: Reply, session: Session) -> list[Event]:
 
 def _reply(ask: Ask, text: str, session: Session) -> Event:
     if not _goes_on(ask, session):
-        # One of many separate questions, whose answers may well be the same.
-        return event("reply", fingerprint=digest(str(ask.checksum)), preview=preview(text))
+        return _separate_reply(ask, text)
     is_telling = len(text) >= TELLING_REPLY
     said = output_digest(text) if is_telling else digest(text + output_digest(ask.text) + ask.attached)
     described = describe_output(ask.text, None)
     told = {name: described[name] for name in ("signature", "failures", "preview") if name in described}
     return event("reply", fingerprint=said, sketch=sketch(text), preview=preview(text), told=told)
+
+
+def _separate_reply(ask: Ask, text: str) -> Event:
+    """Answers to separate questions may well be the same, so only the very same request is a repeat."""
+    return event("reply", fingerprint=digest(str(ask.checksum)), preview=preview(text))
 
 
 def _goes_on(ask: Ask, session: Session) -> bool:

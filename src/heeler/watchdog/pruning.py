@@ -62,12 +62,12 @@ def _believed_time(now: float) -> float:
         case {"at": float(at), "believed": float(believed)} if abs(now - at) < EVERY:
             return min(now, believed)
         case {"believed": float(believed)}:
-            believed = now if now - believed <= LONGEST_LEAP else believed + catalog.RECENT
+            believed = max(now, believed) if now - believed <= LONGEST_LEAP else believed + catalog.RECENT
         case _:
             believed = now
     with suppress(OSError):
         home.write_atomically(path, json.dumps({"at": now, "believed": believed}).encode())
-    return believed
+    return min(now, believed)
 
 
 def _is_over(reader: Stepper, entry: Entry, now: float) -> bool:

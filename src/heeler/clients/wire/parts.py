@@ -1,6 +1,7 @@
 """A model call in the terms that all APIs share."""
 
 import json
+import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -92,8 +93,8 @@ class Dialect(Protocol):
 
 
 def is_unique(call_id: str) -> bool:
-    """Providers' ids are long and random. Some compatible servers count from `call_0` in each conversation."""
-    return len(call_id) >= 16
+    """Providers' ids are long and random. Some compatible servers count, as in `functions.bash:0`."""
+    return len(call_id) >= 16 and not re.search(r"[\W_]\d{1,6}$", call_id)
 
 
 def json_answer(status: int, body: Json) -> Answer:

@@ -45,7 +45,7 @@ def _prompt(session: Session, arrival: Arrival) -> None:
     if arrival.actor or arrival.predates(session.turn_began):
         return
     if arrival.event.get("source") == "wire":
-        session.wire.prompt = str(arrival.event.get("text", ""))
+        session.wire.prompt = str(arrival.event.get("fingerprint", ""))
     if "turn" in arrival.event:
         session.about["turn"] = arrival.event["turn"]
     if not arrival.event.get("machine") and not session.paused:

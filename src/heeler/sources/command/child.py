@@ -96,7 +96,9 @@ class Child:
         """Whether it has set its terminal as a password prompt, a pager or a menu does."""
         if self._keys and self._terminal:
             return terminal.takes_keys(self._terminal.master)
-        return self.shares_keyboard and any(map(terminal.takes_keys, (0, 1, 2)))
+        # Where our output is piped, single keys may be for a pager down the pipe.
+        is_set = terminal.takes_keys if self._terminal else terminal.takes_a_password
+        return self.shares_keyboard and any(map(is_set, (0, 1, 2)))
 
     def send(self, number: int) -> None:
         if number == signal.SIGWINCH and self._terminal:

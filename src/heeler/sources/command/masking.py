@@ -1,7 +1,6 @@
 """Output without its colours, times and attempt counters."""
 
 import re
-import time
 from functools import partial
 
 MARK = b"\0"
@@ -24,7 +23,10 @@ _NUMBERED_RETRY = rb"(?i)(retrying[ .]*+(?:in|after)\b[^\n\d]{0,30}+)\d++(?= ?(?
 _LEADING_COUNTER = rb"(?im)^(\W{0,2})\d++(?=/\d+\W[^\n]{0,200}\bretrying\W*$)"
 # What may stand before the time of a log's line: a level, a field's name, the date.
 _BEFORE_A_STAMP = rb"\W*(?:[A-Z]+\d*\W+|@?(?:time|ts|timestamp)\W+)?(?:[\d/-]{8,10} |(?:\w{3},? ){1,2} ?\d\d? )?"
-CLOCKS_DIFFER_BY = 120
+_BEFORE_A_TIMER = rb"(?i)\b(?:elapsed|waited|uptime|after|eta)\b\W{0,3}$"
+# Seconds by which a printed time may differ from ours, and still be the present.
+LAG = 10
+QUARTER_HOUR = 900
 
 
 def masked(text: bytes, now: float | None = None) -> bytes:
@@ -43,18 +45,14 @@ def _unless_data(now: float, found: re.Match[bytes]) -> bytes:
     token, before = found[0], found.string[max(0, found.start() - 50) : found.start()].rpartition(b"\n")[2]
     if re.search(rb"[hms]", token):
         return token if re.fullmatch(rb"[\d.]+ ?m", token) else MARK  # as likely metres or millions
-    return MARK if re.fullmatch(_BEFORE_A_STAMP, before) or _is_the_present(token, now) else token
+    is_clock = re.fullmatch(_BEFORE_A_STAMP, before) or re.search(_BEFORE_A_TIMER, before)
+    return MARK if is_clock or _is_the_present(token, now) else token
 
 
 def _is_the_present(token: bytes, now: float) -> bool:
-    """An epoch, a date or a time of day, here or in UTC."""
-    digits = re.sub(rb"\D", b"", token).decode()
     if re.match(rb"\d{10}", token):
-        return abs(int(digits[:10]) - now) <= CLOCKS_DIFFER_BY
-    present = (time.localtime(now), time.gmtime(now))
-    if re.match(rb"\d{4}", token):
-        return any(digits.startswith(time.strftime("%Y%m%d", today)) for today in present)
-    hour, minute = (int(part[:2]) for part in token.split(b":")[:2])
-    # Modulo twelve hours, for clocks with AM and PM.
-    apart = [(hour * 60 + minute - at.tm_hour * 60 - at.tm_min) % 720 * 60 for at in present]
-    return any(min(seconds, 43_200 - seconds) <= CLOCKS_DIFFER_BY for seconds in apart)
+        return abs(int(token[:10]) - now) <= LAG
+    # Time zones differ by quarters of an hour, so the minutes and seconds tell.
+    if clock := re.search(rb"(?:^\d?\d:|T\d\d:?)(\d\d):?(\d\d)", token):
+        return (now + LAG - int(clock[1]) * 60 - int(clock[2])) % QUARTER_HOUR <= 2 * LAG
+    return False

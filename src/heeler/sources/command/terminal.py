@@ -5,6 +5,8 @@ import os
 import termios
 import tty
 
+USUAL = termios.ECHO | termios.ICANON
+
 
 class Terminal:
     """With `keyboard`, our own terminal is raw, so that every key is the child's to interpret."""
@@ -44,11 +46,18 @@ def is_ours(descriptor: int) -> bool:
 
 def takes_keys(descriptor: int) -> bool:
     """Whether it no longer echoes, or no longer waits for whole lines."""
-    usual = termios.ECHO | termios.ICANON
+    return _modes(descriptor) != USUAL
+
+
+def takes_a_password(descriptor: int) -> bool:
+    return _modes(descriptor) == termios.ICANON
+
+
+def _modes(descriptor: int) -> int:
     try:
-        return bool(termios.tcgetattr(descriptor)[3] & usual != usual)
+        return int(termios.tcgetattr(descriptor)[3]) & USUAL
     except termios.error:
-        return False
+        return USUAL
 
 
 def become_controlling() -> None:

@@ -39,7 +39,7 @@ def deliver(
             owed = [entry for log in logs for entry in _owed(stepper, channel, log, back_off)]
             pages = Pages(channel, stepper.config)
             # Each has a limit of its own, so that much good news never holds up an alarm.
-            for tier, is_news in (("news", True), ("alarms", False)):
+            for tier, is_news in (("alarms", False), ("news", True)):
                 of_tier = [entry for entry in owed if (entry[1].severity is Severity.INFO) is is_news]
                 tally = home.path("cache", "channels", f"{channel.id}-{tier}.json")
                 only_resolves = channel.is_pager and all(notice.kind == "recovery" for _, notice in of_tier)

@@ -107,8 +107,9 @@ class Attempt:
             found.append(event("life", sign="agent", ago=_ago(written)))
         elif changed := self._files.changed_since(since):
             found.append(event("life", sign="files", ago=_ago(changed)))
-        # Hooks tell a question from a hang; an agent's terminal is always set for keys.
-        if (keys := self._child.awaits_keys and not session.hooked) != session.output.awaits_keys:
+        # An agent's terminal is always set for keys. Its hooks tell a question from a hang, and headless it asks none.
+        is_headless = (session.output.is_agent or session.output.attached) and not session.about.get("interactive")
+        if (keys := self._child.awaits_keys and not (session.hooked or is_headless)) != session.output.awaits_keys:
             found.append(event("life", sign="keys" if keys else "lines"))
         now = time.monotonic()
         if not session.output.attached and now - (self._cpu_measured or 0) >= TICK:
