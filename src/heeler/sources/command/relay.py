@@ -1,12 +1,15 @@
 """Copies one stream, unchanged and at once."""
 
+import fcntl
 import os
 import select
+import sys
 import threading
 import time
 from collections.abc import Callable
 
-CHUNK = 65_536
+CHUNK = 262_144
+GATHERING = 0.002
 # More than a pipe or a terminal holds: beyond this, someone who should be gone is still writing.
 LAST_BYTES = 2_000_000
 
@@ -18,6 +21,7 @@ class Relay:
         self.ends_in_newline = True
         self._source, self._target, self._observe, self._drains = source, target, observe, drains
         self._broken = False
+        self._much = CHUNK // 2 if _widen(source) else 1024
         self._writing_since: float | None = None
         self._stop_asked, self._stop = os.pipe()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -56,8 +60,8 @@ class Relay:
             self._observe(chunk)
             self.ends_in_newline = chunk.endswith(b"\n")
             left -= len(chunk) * stopping
-            if len(chunk) < 1024:
-                time.sleep(0.001)  # lets a flood of small writes gather
+            if len(chunk) < self._much:
+                time.sleep(GATHERING)  # a flood of small writes costs both sides less if it is read in few pieces
         os.close(self._stop_asked)
 
     def _write(self, chunk: bytes) -> None:
@@ -70,3 +74,11 @@ class Relay:
             except OSError:
                 self._broken = True  # the command goes on, and is judged, with nobody reading
         self._writing_since = None
+
+
+def _widen(pipe: int) -> bool:
+    """Only Linux can, and only a pipe."""
+    try:
+        return sys.platform == "linux" and fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, CHUNK) >= CHUNK
+    except OSError:
+        return False
