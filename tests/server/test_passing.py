@@ -2,8 +2,11 @@
 
 import gzip
 import json
+import signal
 import socket
+import ssl
 import threading
+from contextlib import closing
 
 import brotli
 import httpx
@@ -222,3 +225,24 @@ def test_upstream_that_is_down_gives_a_clear_502(machine):
 )
 def test_address_of_a_call(path, header, override, url):
     assert "".join(upstreams.locate(path, {header: "x"}, override)) == url
+
+
+@pytest.mark.parametrize(("variable", "status"), [("NODE_EXTRA_CA_CERTS", 200), ("UNRELATED", 502)])
+def test_upstreams_certificate_is_checked_as_the_agent_would(machine, variable, status):
+    key, certificate = machine.folder / "key", machine.folder / "certificate"
+    naming = ["-subj", "/CN=upstream", "-addext", "subjectAltName=IP:127.0.0.1"]
+    machine.run(
+        "openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", *naming, "-keyout", key, "-out", certificate
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with closing(Upstream(lambda handler: handler.whole(b"{}"), tls)) as upstream:
+        assert post(Server(machine, upstream.url, env={variable: str(certificate)}), "tls").status_code == status
+
+
+def test_closed_terminal_ends_the_server_cleanly(machine):
+    server = Server(machine, "http://127.0.0.1:1")
+    assert server.http.get("/healthz").is_success
+    server.process.send_signal(signal.SIGHUP)
+    assert server.process.wait(PATIENCE) == 0
+    assert "Traceback" not in server.process.stderr.read()

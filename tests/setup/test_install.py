@@ -152,3 +152,8 @@ def test_subagent_stays_while_user_scope_is_installed(machine):
     assert monitor.exists()
     machine.heeler("uninstall")
     assert not monitor.exists()
+
+
+def test_install_says_whether_the_guard_is_on(machine):
+    assert "guard" not in machine.heeler("install", "--claude").stderr
+    assert "The guard is on" in machine.heeler("install", "--claude", "--guard").stderr

@@ -58,7 +58,7 @@ class Received:
 class Upstream:
     """`answer` gets the handler of each request."""
 
-    def __init__(self, answer):
+    def __init__(self, answer, tls=None):
         self.received = received = []
 
         class Handler(BaseHTTPRequestHandler):
@@ -91,7 +91,9 @@ class Upstream:
 
         upstream, self.answer = self, answer
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def close(self):

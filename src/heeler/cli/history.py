@@ -53,5 +53,5 @@ def _recent(since: str) -> list[Path]:
     oldest = time.time() - span_given(since, "--since")
     found = [path for agent in clients.PACKAGES for path in clients.transcript(agent).recent(oldest)]
     if not found:
-        say(f"Found no Claude Code or Codex transcript from the last {since}.")
+        say(f"Found no transcript of Claude Code, Codex or Gemini CLI from the last {since}.")
     return sorted(found, key=lambda path: path.stat().st_mtime)

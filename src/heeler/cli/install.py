@@ -48,6 +48,6 @@ def command(
                 say(f"  {finding.text}. To mend: {finding.mend}.")
     if not agents:
         say("Found no Claude Code, Codex or Gemini CLI: run `heeler install` again once you have one.")
-    for finding in doctor.channels():
+    for finding in doctor.responses():
         say(f"{finding.text[0].upper()}{finding.text[1:]}" + (f": {finding.mend}." if finding.mend else "."))
     say("`heeler status` shows sessions from now on; `heeler doctor` checks the wiring.")

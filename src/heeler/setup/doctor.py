@@ -35,7 +35,7 @@ def examine() -> Iterator[Finding]:
         yield from _settings(config)
     except HeelerError as fault:
         yield Finding(False, str(fault), "mend it; until then the watchdog and cron go by the last good settings")
-    yield from channels()
+    yield from responses()
     yield from _fleet(settings)
     yield from _pauses()
     yield from _clients()
@@ -43,11 +43,15 @@ def examine() -> Iterator[Finding]:
     yield from _watchdog(settings)
 
 
-def channels() -> Iterator[Finding]:
+def responses() -> Iterator[Finding]:
+    """What heeler will do about trouble."""
     try:
-        configured = layers.load().settings.alert
+        settings = layers.load().settings
     except HeelerError:
         return
+    if settings.guard:
+        yield Finding(True, "the guard is on: a session that loops is nudged, denied, then paused")
+    configured = settings.alert
     if not configured:
         mend = "add one with `heeler install --mail ADDRESS` or `--alert URL`"
         yield Finding(None, "no alert channel is set, so nobody is paged", mend)
