@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import signal
 import socket
 import sys
 import time
@@ -88,6 +89,9 @@ def run(
     async def serve() -> None:
         idle = asyncio.create_task(app.until_idle() if until_idle else asyncio.Event().wait())
         idle.add_done_callback(lambda _: setattr(server, "should_exit", True))
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+            # An exit raised in the middle of a request would end only that request.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, idle.cancel)
         await _warm_up()
         ready()
         await server.serve([listening])
