@@ -99,8 +99,11 @@ def test_question_is_paged_explained_and_recovers(machine, panes):
 
 def test_dead_panes_give_their_status_once(machine, panes):
     panes.keep_dead_panes()
-    commands = ("echo 'Error: handled'", "echo 'fatal: no table'; exit 3", "kill -9 $$")
-    good, bad, killed = map(panes.open, commands)
+    good, killed = map(panes.open, ("echo 'Error: handled'", "kill -9 $$"))
+    bad = panes.open(f"echo 'fatal: no table'; {UNTIL_GO}; exit 3")
+    panes.wait_for("no table")  # tmux may lose what is printed in a process's last moment
+    (machine.project / "go").touch()
+    eventually(lambda: panes.tmux("list-panes", "-aF", "#{pane_dead}").count("1") == 3)
     watcher = Watcher(panes)
     assert watcher.wait_for("COMPLETE", good)["reason"].endswith("exited with status 0")
     assert "status 3: fatal: no table" in watcher.wait_for("FAILED", bad)["reason"]
