@@ -1,8 +1,10 @@
 """Changes are measured against the state at the start, by content."""
 
+import time
+
 import pytest
 
-from heeler.sources import workspace
+from heeler.sources import git, workspace
 from tests.support.plain import PROMPT, step, stop
 
 
@@ -80,4 +82,14 @@ def test_git_that_hangs_is_ended_and_nothing_is_concluded(repository, monkeypatc
     for name in ("PATH", "HOME"):
         monkeypatch.setenv(name, repository.env[name])
     assert workspace.snapshot(str(repository.project), seconds=0.2) is None
+    assert not repository.processes()
+
+
+def test_git_that_keeps_printing_is_ended_too(repository, monkeypatch):
+    (repository.bin / "git").write_text("#!/bin/sh\nn=0; while [ $((n += 1)) -lt 3000000 ]; do echo $n; done\n")
+    (repository.bin / "git").chmod(0o755)
+    for name in ("PATH", "HOME"):
+        monkeypatch.setenv(name, repository.env[name])
+    with pytest.raises(TimeoutError):
+        git.ask(str(repository.project), time.monotonic() + 0.2, "status")
     assert not repository.processes()

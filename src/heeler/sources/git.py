@@ -36,8 +36,9 @@ def ask(cwd: str, deadline: float, *arguments: str) -> str:
         pieces: list[bytes] = []
         readable = select.poll()
         readable.register(output)
+        deadline = max(deadline, time.monotonic() + 0.01)
         try:
-            while readable.poll(max(10, (deadline - time.monotonic()) * 1000)):
+            while (left := deadline - time.monotonic()) > 0 and readable.poll(left * 1000):
                 if not (piece := output.read(1 << 16)):
                     return os.fsdecode(b"".join(pieces))
                 pieces.append(piece)
