@@ -49,20 +49,9 @@ def command(
         _show([(rows.row if as_json else listing.row)(judged) for judged in _look(everything)], as_json)
 
 
-class _Unreachable(HeelerError):
-    def __init__(self, cause: str, own: list[Json]) -> None:
-        super().__init__(cause)
-        self.own = own
-
-
 def _show_fleet(everything: bool, as_json: bool) -> None:
     notes: list[str] = []
-    try:
-        _show(_look_at_fleet(everything, notes.append), as_json)
-    except _Unreachable as outage:
-        if outage.own:
-            _show(outage.own, as_json)
-        raise
+    _show(_look_at_fleet(everything, notes.append, on_outage=lambda own: _show(own, as_json)), as_json)
     for note in filter(None, notes):
         say(printable(note))
 
@@ -72,7 +61,10 @@ def _look(everything: bool) -> list[Judged]:
         return by_urgency(list(survey(stepper, everything, complain)))
 
 
-def _look_at_fleet(everything: bool, note: Callable[[str], None]) -> list[Json]:
+def _look_at_fleet(
+    everything: bool, note: Callable[[str], None], on_outage: Callable[[list[Json]], None] | None = None
+) -> list[Json]:
+    """`on_outage` gets this machine's rows before the error is raised."""
     from heeler.cli.acting import fleet_in
     from heeler.watchdog.fleet import identity, remote, sent
 
@@ -80,8 +72,10 @@ def _look_at_fleet(everything: bool, note: Callable[[str], None]) -> list[Json]:
     own = [listing.row(judged) | {"host": identity.host(fleet)} for judged in _look(everything)]
     try:
         view = remote.view(fleet, everything)
-    except HeelerError as outage:
-        raise _Unreachable(str(outage), own) from None
+    except HeelerError:
+        if own and on_outage:
+            on_outage(own)
+        raise
     note(listing.usage(view.usage))
     for fault in view.faults:
         note(f"heeler: {fault}")

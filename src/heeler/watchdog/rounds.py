@@ -90,7 +90,10 @@ class Rounds:
             self.note_fault(log, f"cannot judge {log}: {fault}")
             return
         self.note_fault(log, "")
-        (self.paused.add if judged.session.paused else self.paused.discard)(log)
+        if judged.session.paused:
+            self.paused.add(log)
+        else:
+            self.paused.discard(log)
         self._tell(judged)
         self.responder.consider(judged)
         self._sizes[log] = max(size, judged.progress.tail.offset)

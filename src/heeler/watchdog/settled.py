@@ -26,8 +26,7 @@ def note(known: Progress, verdict: Verdict) -> None:
     ):
         return
     known.settled_at_size = known.tail.offset
-    last = session.last_heard
-    line = f"{os.path.basename(known.log)} {known.tail.offset} {last:.0f} {verdict.status.alerts:d}\n"
+    line = f"{os.path.basename(known.log)} {known.tail.offset} {session.last_heard:.0f} {verdict.status.alerts:d}\n"
     with open(home.open_private(_path(), os.O_WRONLY | os.O_APPEND), "w", errors="replace") as stream:
         stream.write(line)
 

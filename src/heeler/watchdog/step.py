@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
@@ -49,9 +49,13 @@ class Stepper:
         self.settings = config.settings
         self.ignoring = Ignoring(self.settings.ignore)
         self._budgets: SharedBudgets | None = None
+        # One for all logs that a shared budget counts: each starts a process for every ignore rule.
+        self._reader: Stepper | None = None
 
     def close(self) -> None:
         self.ignoring.close()
+        if self._reader:
+            self._reader.close()
 
     def visit(self, log: str, start: Event | None = None, now: Moment | None = None) -> Judged:
         """A step from the cached progress, for a process that takes only one."""
@@ -177,8 +181,8 @@ class Stepper:
             self._note(work, [event("budget", text=reason)])
 
     def _read_only(self, log: str) -> Session:
-        with closing(Stepper(Config(self.config.file), write=False)) as reader:
-            return reader.visit(log).session
+        self._reader = self._reader or Stepper(Config(self.config.file), write=False)
+        return self._reader.visit(log).session
 
     def _record_incidents(self, work: _Pass, verdict: Verdict) -> None:
         known, session = work.progress, work.progress.session

@@ -31,9 +31,8 @@ def survey(
 
 def _is_current(judged: Judged) -> bool:
     session = judged.session
-    last = session.last_heard
     waits = bool(session.paused) or (session.ending is None and (session.working or judged.verdict.status.alerts))
-    return waits or judged.now is None or judged.now.wall - last < catalog.RECENT
+    return waits or judged.now is None or judged.now.wall - session.last_heard < catalog.RECENT
 
 
 def by_urgency(sessions: list[Judged]) -> list[Judged]:

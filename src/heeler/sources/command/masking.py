@@ -42,9 +42,10 @@ def masked(text: bytes, now: float | None = None) -> bytes:
 
 
 def _unless_data(now: float, found: re.Match[bytes]) -> bytes:
-    token, before = found[0], found.string[max(0, found.start() - 50) : found.start()].rpartition(b"\n")[2]
+    token = found[0]
     if re.search(rb"[hms]", token):
         return token if re.fullmatch(rb"[\d.]+ ?m", token) else MARK  # as likely metres or millions
+    before = found.string[max(0, found.start() - 50) : found.start()].rpartition(b"\n")[2]
     is_clock = re.fullmatch(_BEFORE_A_STAMP, before) or re.search(_BEFORE_A_TIMER, before)
     return MARK if is_clock or _is_the_present(token, now) else token
 
